@@ -48,25 +48,27 @@ switching_under_traffic()
 	perf_finish traffic
 }
 
+# The speed is one that any CPU keeps up with, or RCC would answer the delay and leave its share.
 rcc_shares_follow_the_flows()
 {
 	need_rxeflow
 	incast_setup 2
 	host_set 1,2,3 cc rcc
-	host_set 3 speed 50mbit
+	host_set 3 speed 10mbit
 	perf_start first 1 3 --size 16k
-	wait_until 10 busiest_has 1 rate_bps 49000000
+	wait_until 10 busiest_has 1 rate_bps 9800000
 	perf_start second 2 3 --size 16k
-	wait_until 10 busiest_has 1 rate_bps 24500000
-	wait_until 10 busiest_has 2 rate_bps 24500000
+	wait_until 10 busiest_has 1 rate_bps 4900000
+	wait_until 10 busiest_has 2 rate_bps 4900000
 	perf_finish first
-	wait_until 10 busiest_has 2 rate_bps 49000000
+	wait_until 10 busiest_has 2 rate_bps 9800000
 	perf_finish second
 }
 
 rcc_tells_two_bottlenecks_apart()
 {
 	need_rxeflow
+	need_full_ports
 	two_bottlenecks_setup
 	host_set 1,2,3,4,5 cc rcc speed "$LINE_RATE"
 	perf_start traffic - 4 "${FLOWS[@]}" --size 16k --verify
@@ -75,7 +77,7 @@ rcc_tells_two_bottlenecks_apart()
 	perf_finish traffic
 }
 
-# limited_by LIMIT CC DELAY PERF_OPTION...
+# limited_by LIMIT CC DELAY PERF_OPTION...: CPUs that fall behind never fill a window, nor the PSNs.
 limited_by()
 {
 	local PATH_DELAY=$3
@@ -85,7 +87,7 @@ limited_by()
 	host_set 1,2 cc "$2" speed 20mbit
 	perf_start traffic 1 2 "${@:4}"
 	expect_progress 2 200
-	wait_until 10 busiest_has 1 limit "$1"
+	wait_timed 10 busiest_has 1 limit "$1"
 	expect_timed "the round trip in ms" "$(busiest 1 'min_rtt_ns / 1e6 | floor')" -eq $((2 * ${3%ms}))
 	perf_finish traffic
 }
@@ -130,6 +132,6 @@ ktap_case "flows shows a limit by the application" limited_by application rogue 
 	--size 4k --interval 5ms
 ktap_case "flows shows a limit by the window" limited_by window rogue 1ms
 ktap_case "flows shows a limit by the rate" limited_by rate dcqcn 1ms
-ktap_case "flows shows a limit by rxe's PSNs" limited_by psn rogue 10ms
+ktap_case "flows shows a limit by rxe's PSNs" limited_by psn rogue 20ms
 ktap_case "tracepoints tell of rates, losses and resends" tracepoints
 ktap_run

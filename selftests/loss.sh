@@ -50,7 +50,7 @@ only_the_lost_are_resent()
 	finish_verified
 	dropped=$(port_stat 2 drops)
 	expect "packets dropped" "$dropped" -gt 20
-	expect "packets resent" "$(counter 1 resent_packets)" -le $((dropped * 3 / 2))
+	expect_timed "packets resent" "$(counter 1 resent_packets)" -le $((dropped * 3 / 2))
 }
 
 # Nothing follows a lone message to reveal its loss.

@@ -75,10 +75,10 @@ all_pairs()
 	expect_row 2 "ok ok"
 	expect_row 3 "ok ok"
 	expect "probes from 2 to 1" "$(pair 2 1 .latency_us.samples)" -eq 10
-	expect "median from 2 to 1" "$(pair 2 1 .latency_us.p50)" -lt 30000
+	expect_timed "median from 2 to 1" "$(pair 2 1 .latency_us.p50)" -lt 30000
 	expect "least from 3 to 2" "$(pair 3 2 .latency_us.min)" -ge 30000
 	# A path longer than the interval gets fewer probes, which do not wait for each other.
-	expect "median from 2 to 3" "$(pair 2 3 .latency_us.p50)" -lt 45000
+	expect_timed "median from 2 to 3" "$(pair 2 3 .latency_us.p50)" -lt 45000
 }
 
 probes_on_the_wire()

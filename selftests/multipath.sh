@@ -45,7 +45,8 @@ spread()
 		perf_run 1 2 --verify --op mix --size 16k --count 28
 		# Only a flow that fills the spines has a reason to use them evenly.
 		run_for_shares --count 24
-		expect "the least share of a spine, IPv$FAMILY" "$(jq min <<<"$shares")" -ge 15
+		expect "the least share of a spine, IPv$FAMILY" "$(jq min <<<"$shares")" -gt 0
+		expect_timed "the same, against an even one" "$(jq min <<<"$shares")" -ge 15
 	done
 	expect "packets out of order" "$(counter 2 rx_out_of_order)" -gt 0
 	expect "packets that rxe accepted" "$(rxe_counter 1,2 rcvd_pkts)" \

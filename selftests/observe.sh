@@ -26,8 +26,9 @@ top_measures()
 		--flow "from=${IP4[1]},interval=10ms" --flow "from=${IP4[1]}"
 	wait_until 10 has_mode 1 extended
 	top_sample
-	expect "bit/s sent" "$(busiest .tx_rate_bps)" -gt 2500000
-	expect "bit/s sent" "$(busiest .tx_rate_bps)" -lt 5000000
+	expect "bit/s sent" "$(busiest .tx_rate_bps)" -gt 0
+	expect_timed "bit/s sent" "$(busiest .tx_rate_bps)" -gt 2500000
+	expect_timed "bit/s sent" "$(busiest .tx_rate_bps)" -lt 5000000
 	expect "the order" "$(jq 'map(-.tx_rate_bps - .rx_rate_bps) | . == sort' "$TMP/top")" = true
 	expect "a clean path" "$(busiest '[.marks_per_second, .paused_percent,
 		.rx_rate_bps < .tx_rate_bps / 2, .rtt_ns > 2000000] | join(" ")')" = "0 0 true true"

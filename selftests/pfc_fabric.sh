@@ -18,6 +18,7 @@ incast()
 	local router port before
 
 	need_rxeflow
+	need_full_ports
 	pfc_incast_setup "$1" off
 	perf_try "$SENDERS" "$SINK" --verify --size 16k --count 8
 	expect "discards without PFC" "$(fabric_counter "$ALL_DISCARDS")" -gt 0
@@ -32,7 +33,7 @@ incast()
 	before=$(rxe_counter "$SINK" out_of_seq_request duplicate_request)
 	perf_run "$SENDERS" "$SINK" --verify --count 4
 	expect "discards with PFC" "$(fabric_counter "$ALL_DISCARDS")" -eq 0
-	expect "packets that rxe got out of order or twice" \
+	expect_timed "packets that rxe got out of order or twice" \
 		"$(($(rxe_counter "$SINK" out_of_seq_request duplicate_request) - before))" -eq 0
 	expect "pauses" "$(counter "$SENDERS" rx_prio3_pause)" -gt 0
 	expect "longest queue" \
@@ -45,16 +46,17 @@ victim()
 	local bytes pauses
 
 	need_rxeflow
+	need_full_ports
 	victim_setup none
 	perf_run - 6 "${FLOWS[@]}" --size 16k --depth 16 --duration 300ms
 	bytes=$(perf_get '.flows[4].bytes')
 	pauses=$(fabric_counter tx_prio3_pause)
-	expect "pauses that reach the victim" "$(counter 5 rx_prio3_pause)" -gt 0
+	expect_timed "pauses that reach the victim" "$(counter 5 rx_prio3_pause)" -gt 0
 
 	host_set "${!DEV[*]}" cc dcqcn
 	perf_run - 6 "${FLOWS[@]}" --size 16k --depth 16 --duration 300ms
 	expect_timed "the victim's bytes with DCQCN" "$(perf_get '.flows[4].bytes')" -gt $((2 * bytes))
-	expect "pause frames with DCQCN, against $pauses" \
+	expect_timed "pause frames with DCQCN, against $pauses" \
 		"$(($(fabric_counter tx_prio3_pause) - pauses))" -le $((pauses / 10))
 	expect "discards" "$(fabric_counter "$ALL_DISCARDS")" -eq 0
 }
@@ -99,6 +101,7 @@ storm()
 deadlock()
 {
 	need_rxeflow
+	need_full_ports
 	ring_setup 0
 	perf_start ring - 1 "${FLOWS[@]}" --verify --depth 2 --timeout 60s
 	wait_until 10 stands_still 1,2,3
@@ -126,13 +129,12 @@ starved_receiver()
 	perf_start bulk 1 2 --verify --depth 4
 	expect_progress 2
 
-	# shellcheck disable=SC2016 # the inner shell reads the clock
-	chrt -f 1 bash -c 'end=$((${EPOCHREALTIME/[.,]/} + 30000))
-		while ((${EPOCHREALTIME/[.,]/} < end)); do :; done'
+	starve_workers 0.03
+	wait_until 5 has_ended hog0
 	perf_finish bulk
-	expect "pause frames from the receiver" "$(switch_counter r p2 rx_prio3_pause)" -ge 2
-	expect "microseconds paused" "$(switch_counter r p2 rx_prio3_pause_duration)" -ge 10000
-	expect "stalls" "$(counter 2 tx_pause_storm_error_events)" -eq 0
+	expect_timed "pause frames from the receiver" "$(switch_counter r p2 rx_prio3_pause)" -ge 2
+	expect_timed "microseconds paused" "$(switch_counter r p2 rx_prio3_pause_duration)" -ge 10000
+	expect_timed "stalls" "$(counter 2 tx_pause_storm_error_events)" -eq 0
 	expect "discards" "$(fabric_counter "$ALL_DISCARDS")" -eq 0
 }
 

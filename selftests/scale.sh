@@ -22,7 +22,7 @@ all_to_all()
 		done
 	done
 	perf_run - 5 --op mix --size 4k --qps 16 --depth 4 --count 7 --bidirectional --verify \
-		"${groups[@]}"
+		--timeout 60s "${groups[@]}"
 	expect "messages" "$(perf_get .messages)" -eq $((5 * 64 * 7))
 	for n in ${hosts//,/ }; do
 		expect "flows extended at host $n" "$(counter "$n" negotiations)" -ge 64

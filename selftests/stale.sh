@@ -41,11 +41,10 @@ killed_in_a_blackout()
 	expect "late data packets" "$(tcpdump -nr "$TMP/late.pcap" 2>/dev/null | wc -l)" -eq 0
 }
 
-# A real-time process on each CPU keeps the module's worker waiting while the first packets of a
-# new connection arrive.
+# The module's worker gets no CPU while the first packets of a new connection arrive.
 late_worker()
 {
-	local cpu received
+	local received
 
 	need_rxeflow
 	path_setup
@@ -60,9 +59,7 @@ late_worker()
 	router_pass r
 	sleep 0.1
 	router_drop r
-	for ((cpu = 0; cpu < $(nproc); cpu++)); do
-		spawn "hog$cpu" chrt -f 2 timeout 0.6 chrt -f 1 bash -c 'while :; do :; done'
-	done
+	starve_workers 0.6
 	wait_until 10 counter_reaches 2 rx_stale 1
 	expect "packets at rxe" "$(rxe_counter 2 rcvd_pkts)" -eq "$received"
 	router_pass r

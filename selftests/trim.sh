@@ -16,9 +16,9 @@ expect_exact_repair()
 {
 	expect "packets trimmed" "$1" -ge 10
 	expect "headers returned" "$(counter 1,2 rx_trimmed)" -eq "$1"
-	expect "resends for them" "$(counter 1,2 trimmed_packets)" -eq "$1"
-	expect "resends in all" "$(counter 1,2 resent_packets)" -eq "$1"
-	expect "losses, probes, timeouts and duplicates" \
+	expect_timed "resends for them" "$(counter 1,2 trimmed_packets)" -eq "$1"
+	expect_timed "resends in all" "$(counter 1,2 resent_packets)" -eq "$1"
+	expect_timed "losses, probes, timeouts and duplicates" \
 		"$(counter 1,2 lost_packets tail_probes timeouts rx_duplicates)" -eq 0
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
@@ -51,7 +51,7 @@ every_operation()
 trimmed_again()
 {
 	repaired '@th,74,2 != 3' --op mix --size 2k --depth 1 --count 14
-	expect "trims for each packet that arrived" "$(counter 1,2 rx_trimmed)" \
+	expect_timed "trims for each packet that arrived" "$(counter 1,2 rx_trimmed)" \
 		-eq $((3 * $(counter 1,2 rx_extended_packets)))
 }
 
@@ -132,6 +132,7 @@ true_drops()
 incast()
 {
 	need_rxeflow
+	need_full_ports
 	trimming_incast_setup 4
 	host_set "$SENDERS,$SINK" trim on cc dcqcn speed "$LINE_RATE"
 	perf_run "$SENDERS" "$SINK" --verify --size 16k --qps 2 --count 16

@@ -62,6 +62,19 @@ expect_timed()
 	fi
 }
 
+# wait_timed SECONDS COMMAND...: wait_until, for a state that needs the same as expect_timed.
+# With UNTIMED=1 the command is tried once, and its answer is printed.
+wait_timed()
+{
+	if [[ ${UNTIMED-} != 1 ]]; then
+		wait_until "$@"
+	elif "${@:2}"; then
+		log "${*:2}: yes (not judged)"
+	else
+		log "${*:2}: no (not judged)"
+	fi
+}
+
 # expect_failure COMMAND...
 expect_failure()
 {

@@ -120,6 +120,17 @@ reap()
 	fail "the exit status of $name is $status"
 }
 
+# starve_workers SECONDS: a real-time process on each CPU keeps the kernel's workers waiting. Returns
+# at once, though on one CPU the caller has to wait too.
+starve_workers()
+{
+	local cpu
+
+	for ((cpu = 0; cpu < $(nproc); cpu++)); do
+		spawn "hog$cpu" chrt -f 2 timeout "$1" chrt -f 1 bash -c 'while :; do :; done'
+	done
+}
+
 # is_listening PORT: whether a TCP socket listens there.
 is_listening()
 {

@@ -4,6 +4,13 @@
 
 LINE_RATE=100mbit
 
+# need_full_ports: call first in a case whose queues must fill. Where the CPUs may fall behind, that
+# takes links that are slower than they are.
+need_full_ports()
+{
+	[[ ${UNTIMED-} != 1 ]] || LINE_RATE=20mbit
+}
+
 # star_setup COUNT: hosts 1 to COUNT, with nothing shaped.
 star_setup()
 {
