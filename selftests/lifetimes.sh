@@ -9,16 +9,18 @@
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$SELFTESTS/lib/lifetimes.sh"
+source "$SELFTESTS/lib/networks.sh"
 
 # By operation, the host that sends its data. Host 1 is always the requester.
 declare -A SENDER=([write]=1 [send]=1 [read]=2)
+SET_UP=(path_setup)
 
 # start_held HOLD OPERATION [OPTION...]: verified traffic, whose data waits at host $holder.
 start_held()
 {
 	holder=${SENDER[$2]}
 	need_rxeflow
-	path_setup
+	"${SET_UP[@]}"
 	start_extended --op "$2" --size 16k --depth 4 --interval 10ms "${@:3}"
 	hold_packets "$1" "$holder"
 	wait_until 10 is_holding "$1" "$holder"
@@ -61,11 +63,22 @@ killed()
 	expect_new_connection
 }
 
+# expect_flushed_by HOLD COMMAND...: the packets go with the link, and not only once they expire.
+expect_flushed_by()
+{
+	local before
+
+	before=$(counter "$holder" restarts)
+	"${@:2}"
+	# Between two losses, nothing need be held.
+	[[ $1 == resending ]] || expect "restarts" "$(counter "$holder" restarts)" -gt "$before"
+	wait_until 10 holds_no_packets "$holder"
+}
+
 link_down()
 {
 	start_held "$@" --timeout 1s
-	ip link set "${DEV[holder]}" down
-	wait_until 10 holds_no_packets "$holder"
+	expect_flushed_by "$1" ip link set "${DEV[holder]}" down
 	release_packets "$1" "$holder"
 	host_link_up "$holder"
 	finish_cut_off traffic
@@ -88,6 +101,18 @@ netdev_deleted()
 	start_held "$@" --timeout 1s
 	spawn removal ip link del "${DEV[holder]}"
 	finish_removal "$holder" traffic
+}
+
+# The rxe device and the port stay, on the VLAN's parent.
+vlan_deleted()
+{
+	local SET_UP=(network_setup vlan)
+
+	start_held "$@" --timeout 1s
+	expect_flushed_by "$1" ip link del "${DEV[holder]}.10"
+	stop "server-$(address 2)"
+	finish_cut_off traffic
+	wait_until 10 holds_nothing 1 2
 }
 
 namespace_deleted()
@@ -153,6 +178,13 @@ expect_recovery()
 	finish_verified
 }
 
+# unreliable HOLD TRANSPORT FUNCTION: these packets keep their QP alive while they are held, and
+# point at their netdev.
+unreliable()
+{
+	"$3" "$1" send --transport "$2" --size 1k --interval 2ms
+}
+
 # event NAME HOLD[,HOLD...] FUNCTION [ARG...]
 event()
 {
@@ -177,4 +209,8 @@ event "every setting changes" pacing,pause,resending every_setting
 event "each end restarts mid-READ" resending,pacing,pause one_end_restarted read
 event "the module is reloaded mid-SEND" pause,pacing reloaded send
 event "the module is reloaded mid-READ" pacing,pause,resending reloaded read --size 256k --depth 1
+event "a UC sender is killed" pause unreliable uc killed
+event "a UD sender's netdev is deleted" pause,pacing unreliable ud netdev_deleted
+event "a UD sender's VLAN is deleted" pause,pacing unreliable ud vlan_deleted
+event "a UC sender's link goes down" pause unreliable uc link_down
 ktap_run
