@@ -40,12 +40,17 @@ small_reads_stay_whole()
 	expect "pieces" "$(counter 1 tx_read_pieces)" -eq 0
 }
 
+# Each direction counts by itself. With one count, chance decides how many drops hit responses.
 every_256th_dropped()
 {
+	local host
+
 	need_rxeflow
 	path_setup
 	perf_run 1 2 --op send --size 64 --count 20 --depth 1
-	router_drop r numgen inc mod 256 == 255
+	for host in 1 2; do
+		router_drop r oifname "${PORT[host]}" numgen inc mod 256 == 255
+	done
 	perf_run 1 2 "${LARGE[@]}" --count 2 --depth 2 --verify
 	expect "resends" "$(counter 2 resent_packets)" -ge 30
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
