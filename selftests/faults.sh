@@ -44,6 +44,19 @@ everything_at_once()
 	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0
 }
 
+# In standard mode nothing restores the order, and stock rxe soon completes a READ with wrong data.
+jumbled_responses()
+{
+	need_rxeflow
+	star_setup 2
+	host_set 1 cc none
+	host_set 2 enable off
+	port_qdisc 1 netem delay 1ms 1ms duplicate 20%
+	port_qdisc 2 netem delay 1ms
+	perf_run 1 2 --op mix --size 3k --qps 16 --count 49 --verify --ack-timeout 12
+	expect "rxe's retries" "$(rxe_counter 1 completer_retry_err)" -gt 100
+}
+
 # shallow_qdisc OPERATION HOST: that host sends the data. On stock rxe a local drop kills the QP.
 shallow_qdisc()
 {
@@ -66,6 +79,7 @@ ktap_case "reordering" reordering
 ktap_case "duplication" duplication
 ktap_case "corruption" corruption
 ktap_case "every fault at once" everything_at_once
+ktap_case "a stock peer's responses in any order" jumbled_responses
 ktap_case "WRITE through a shallow qdisc" shallow_qdisc write 1
 ktap_case "READ through a shallow qdisc" shallow_qdisc read 2
 ktap_case "WRITE through a shallow qdisc to a stock peer" shallow_qdisc_to_stock_peer

@@ -87,7 +87,7 @@ obeys()
 	send_frames port 1 quanta_30000
 	sleep 0.2
 	capture_stop wire
-	expect "resends by the paused flow" "$(flows 1 '.[] | select(.prio == 3).resends')" -eq 0
+	expect_timed "resends by the paused flow" "$(flows 1 '.[] | select(.prio == 3).resends')" -eq 0
 	perf_finish both
 
 	expect "microseconds paused" "$(counter 1 rx_prio3_pause_duration)" -eq 153600
@@ -103,7 +103,7 @@ obeys()
 	# Standard mode resends nothing itself, so only this counter would show a mistake there.
 	[[ $1 == selective ]] || expect "taken for loss" "$(counter 1 lost_packets)" -eq 0
 	# If the pause falls within a message, rxe's retry repeats the start of it, but only once.
-	expect "packets that rxe got twice" "$(rxe_counter 2 duplicate_request)" -lt 16
+	expect_timed "packets that rxe got twice" "$(rxe_counter 2 duplicate_request)" -lt 16
 }
 
 ignores()
@@ -174,12 +174,14 @@ backlog_in_extended_mode()
 	expect "pauses" "$(counter 2 tx_prio3_pause)" -ge 2
 }
 
+# It takes about a sixth of the line's rate.
 slow_receiver()
 {
 	need_commands tshark
+	need_full_ports
 	receiver_setup pfc-prevention-tout 1s
 	capture_start wire 2 -Q out ether proto 0x8808
-	hold_start 2 20
+	hold_start 2 $((${LINE_RATE%mbit} / 5))
 	perf_run 1 2 --count 8 --verify
 	stop hold
 	capture_stop wire
@@ -265,7 +267,7 @@ dcb_device()
 	expect "pauses left to the hardware" "$(counter 1 rx_pause_disabled_frames)" -eq 1
 	host_set 1 pfc-xoff 4000 pfc-xon 2000 recovery go-back-n
 	hold_start 1
-	perf_run 1 2 --op read --count 2
+	perf_run 2 1 --count 2
 	expect "pauses obeyed or sent" "$(counter 1 {rx,tx}_prio3_pause)" -eq 0
 }
 

@@ -131,7 +131,7 @@ static void hold_reliable(struct rxf_visit *visit, struct sk_buff *skb, bool rou
 		clear_key(skb);
 
 	if (routine && request && skb_queue_empty(&flow->held.waiting) &&
-	    rxf_retry_continue(visit, roce->psn))
+	    rxf_retry_continue(visit, roce))
 		rxf_held_add(flow, skb, false);
 	else if (!rxf_retry_admit(visit, skb))
 		consume_skb(skb);
@@ -183,7 +183,7 @@ static bool can_wait(const struct rxf_visit *visit, const struct rxf_roce *roce)
 	u32 queued = skb_queue_len(&flow->held.queue[lane]);
 
 	if (queued < 2 || !flow->mode.extended || visit->adapted ||
-	    flow->held.overflow || flow->watch.suspect ||
+	    flow->held.overflow || flow->watch.suspect || flow->in.pressing ||
 	    !skb_queue_empty(&flow->held.waiting))
 		return false;
 	return !flow->gate.corked_for ||

@@ -40,6 +40,7 @@ static const struct {
 	COUNTER(timeouts),
 	COUNTER(rxe_rounds_passed),
 	COUNTER(rxe_rounds_suppressed),
+	COUNTER(rxe_rounds_shifted),
 	COUNTER(ack_requests_added),
 	COUNTER(purged_packets),
 	COUNTER(restarts),

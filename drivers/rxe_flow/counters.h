@@ -38,6 +38,7 @@ struct rxf_counters {
 	u64 timeouts;
 	u64 rxe_rounds_passed;
 	u64 rxe_rounds_suppressed;
+	u64 rxe_rounds_shifted;
 	u64 ack_requests_added;
 	u64 purged_packets;
 	u64 restarts;

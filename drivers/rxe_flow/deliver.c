@@ -3,8 +3,8 @@
 
 #include <net/inet_ecn.h>
 
+#include "answer.h"
 #include "congestion.h"
-#include "retry.h"
 #include "watch.h"
 
 /* By then the sender has probed often, fallen back, or been paused for long. */
@@ -95,7 +95,7 @@ static void make_ready(struct rxf_visit *visit, struct sk_buff *skb)
 		rxf_count(visit->port, rx_malformed);
 		kfree_skb(skb);
 	} else if (roce.kind != RXF_ROCE_REQUEST &&
-		   !rxf_retry_hear(visit, skb, &roce)) {
+		   !rxf_answer_hear(visit, skb, &roce)) {
 		consume_skb(skb);
 	} else {
 		flow->in.pressing |= !rxf_roce_is_middle(&roce) || roce.ack_request;
@@ -209,6 +209,20 @@ void rxf_deliver_data(struct rxf_visit *visit, struct sk_buff *skb,
 		return;
 drop:
 	kfree_skb(skb);
+}
+
+bool rxf_deliver_standard(struct rxf_visit *visit, struct sk_buff *skb)
+{
+	struct sk_buff_head *ready = &visit->flow->in.ready;
+
+	/* UDP is to take the first apart, and to count the second. */
+	if (skb_is_gso(skb) || rxf_skb_checksum_fails(skb) || skb_queue_len(ready) >= MAX_READY)
+		return false;
+
+	rxf_count(visit->port, rx_standard_packets);
+	rxf_skb_detach(skb);
+	__skb_queue_tail(ready, skb);
+	return true;
 }
 
 u64 rxf_deliver_expire(struct rxf_visit *visit)

@@ -4,11 +4,14 @@
 
 #include <linux/rhashtable.h>
 
+#include "answer.h"
 #include "deliver.h"
 #include "handover.h"
 #include "held.h"
 #include "mode.h"
+#include "overdue.h"
 #include "reads.h"
+#include "refusal.h"
 #include "send.h"
 #include "watch.h"
 
@@ -105,6 +108,8 @@ bool rxf_flow_enter(struct rxf_visit *visit, struct rxf_flow *flow)
 
 void rxf_flow_leave(struct rxf_visit *visit)
 {
+	if (unlikely(!skb_queue_empty(&visit->flow->refusal.deferred)))
+		rxf_answer_release(visit);
 	/* Deliver first: rxe may answer at once, and feedback can ride along. */
 	rxf_handover_run(visit);
 	rxf_send_run(visit);
@@ -151,6 +156,7 @@ static void flow_init(struct rxf_flow *flow, const struct rxf_flow_key *key,
 	for (lane = 0; lane < RXF_LANES; lane++)
 		__skb_queue_head_init(&flow->held.queue[lane]);
 	__skb_queue_head_init(&flow->held.waiting);
+	__skb_queue_head_init(&flow->refusal.deferred);
 	__skb_queue_head_init(&flow->in.ready);
 	__skb_queue_head_init(&flow->in.control);
 	INIT_LIST_HEAD(&flow->gate.node);
@@ -257,6 +263,8 @@ void rxf_flow_remove(struct rxf_flow *flow)
 	flow->dead = true;
 	rxf_held_destroy(flow);
 	rxf_deliver_destroy(flow);
+	rxf_refusal_end(flow);
+	rxf_overdue_end(flow);
 	rxf_reads_end(flow);
 	spin_lock(&port->wait_lock);
 	list_del_init(&flow->watch.node);

@@ -57,6 +57,24 @@ struct rxf_retry {
 	bool repeating[RXF_LANES]; /* the round has retained twins to meet */
 };
 
+/* Answers that wait for rxe's retry. See refusal.c. */
+struct rxf_refusal {
+	struct sk_buff_head deferred;
+	u64 until_ns; /* the retry is awaited until then */
+	u32 unready_psn; /* of the last refusal, if @unready */
+	bool unready; /* that was an RNR NAK */
+};
+
+/* An ACK that may have crossed rxe's timeout. See overdue.c. */
+struct rxf_overdue {
+	struct sk_buff *ack; /* a copy, or NULL */
+	u64 heard_ns; /* of the last response that rxe saw */
+	u64 until_ns; /* a retry until then may have been crossed; 0: none */
+	u32 from_psn; /* it would begin no lower */
+	u32 ack_psn;
+	bool owed; /* it has begun */
+};
+
 /* Large READs. See reads.c. */
 struct rxf_reading {
 	struct rxf_reads reads;
@@ -74,6 +92,7 @@ struct rxf_watch {
 	u32 qpn; /* 0: not found yet. Written under work_mutex too */
 	u32 mtu; /* 0: not known yet */
 	u32 ack_timeout_ns; /* as the module's own waits take it */
+	u32 doomed_psn; /* follows the last request that was dropped, if @doomed */
 	u8 read_depth;
 	u8 strikes;
 	bool catching_up; /* on its strays; cleared under their queue's lock */
@@ -81,6 +100,8 @@ struct rxf_watch {
 	bool searched;
 	bool search_far;
 	bool suspect; /* nothing may leave before the next good check */
+	bool doomed; /* rxe is out of step: requests and their answers are dropped */
+	bool condemned; /* and the QP has been failed for it */
 };
 
 /* Whether the flow sends in extended mode. See mode.c. */
@@ -164,6 +185,8 @@ struct rxf_flow {
 
 	struct rxf_held held;
 	struct rxf_retry retry;
+	struct rxf_refusal refusal;
+	struct rxf_overdue overdue;
 	struct rxf_reading reading;
 	struct rxf_watch watch;
 	struct rxf_mode mode;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives restored packets to the receive function of rxe's tunnel socket, as UDP
- * would. They have passed the firewall, IPsec's policy and UDP's checks in their
- * private form.
+ * Gives restored packets, and standard responses, to the receive function of rxe's
+ * tunnel socket, as UDP would. They have passed the firewall, IPsec's policy and UDP's
+ * checks in the form in which they arrived. One CPU at a time does so for a flow.
  */
 #include "handover.h"
 

@@ -8,6 +8,8 @@
 
 #include <linux/random.h>
 
+#include "overdue.h"
+#include "refusal.h"
 #include "spare.h"
 
 static enum rxf_lane lane_of(const struct sk_buff *skb)
@@ -159,6 +161,8 @@ void rxf_held_restart(struct rxf_visit *visit)
 	rxf_held_purge(flow, RXF_REQUESTS, 0);
 	rxf_held_purge(flow, RXF_RESPONSES, 0);
 	rxf_held_new_epoch(visit, RXF_KEEP_NOTHING);
+	rxf_refusal_end(flow);
+	rxf_overdue_end(flow);
 	memset(&flow->retry, 0, sizeof(flow->retry));
 	flow->retry.restarted = true;
 	memset(&flow->meter, 0, sizeof(flow->meter));

@@ -96,8 +96,8 @@ static int release_one(struct rxf_visit *visit, struct sk_buff *skb)
 	struct rxf_flow *flow = visit->flow;
 	int psns;
 
-	if (!terms.mtu && roce->read_bytes > RXF_READ_SMALL_BYTES &&
-	    rxf_watch_inquire(visit))
+	/* Until the QP is known, a READ cannot be cut, nor any response be judged. */
+	if (!terms.mtu && rxf_roce_wants_result(roce) && rxf_watch_inquire(visit))
 		return -EAGAIN;
 
 	psns = rxf_reads_admit(&flow->reading.reads, roce, &terms);

@@ -9,13 +9,13 @@
 #include <net/inet_ecn.h>
 #include <net/xfrm.h>
 
+#include "answer.h"
 #include "batch.h"
 #include "congestion.h"
 #include "control.h"
 #include "deliver.h"
 #include "mode.h"
 #include "pmtu.h"
-#include "retry.h"
 #include "stray.h"
 #include "watch.h"
 
@@ -29,14 +29,6 @@ struct arrival {
 	bool stray; /* it has waited for its flow once already */
 	bool news; /* for the sending half */
 };
-
-/* Lets @skb outlive the hook that it came through. */
-static __always_inline void detach(struct sk_buff *skb)
-{
-	skb_orphan(skb);
-	nf_reset_ct(skb);
-	skb_dst_drop(skb);
-}
 
 static __always_inline void leave_flow(struct arrival *arrival)
 {
@@ -107,7 +99,7 @@ static bool observe(struct arrival *arrival, struct sk_buff *skb,
 	if (!enter_flow(arrival, skb, roce->qpn)) {
 		clone = skb_clone(skb, GFP_ATOMIC);
 		if (clone) {
-			detach(clone);
+			rxf_skb_detach(clone);
 			no_flow(arrival, clone, roce->qpn);
 		}
 		return true;
@@ -128,7 +120,7 @@ static bool observe(struct arrival *arrival, struct sk_buff *skb,
 		rxf_mode_peer_capable(visit);
 	else
 		rxf_mode_peer_stock(visit);
-	return rxf_lane_of(roce) != RXF_RESPONSES || rxf_retry_hear(visit, skb, roce);
+	return rxf_lane_of(roce) != RXF_RESPONSES || rxf_answer_hear(visit, skb, roce);
 }
 
 static void receive_cnp(struct arrival *arrival, struct sk_buff *skb,
@@ -145,7 +137,19 @@ static void receive_cnp(struct arrival *arrival, struct sk_buff *skb,
 	consume_skb(skb);
 }
 
-/* Returns whether @skb is to go on to rxe. If not, it has been consumed. */
+/*
+ * A response is safe for rxe only in the order in which answer.c has heard it, and on
+ * the way through UDP another CPU's could overtake. Returns whether @skb is consumed.
+ */
+static bool keep_in_order(struct arrival *arrival, struct sk_buff *skb,
+			  const struct rxf_roce *roce)
+{
+	return arrival->visit.flow && !arrival->stray &&
+	       rxf_lane_of(roce) == RXF_RESPONSES && rxf_flow_is_rc(arrival->visit.flow) &&
+	       rxf_deliver_standard(&arrival->visit, skb);
+}
+
+/* Returns whether @skb is to go on to UDP. If not, it has been consumed. */
 static bool receive_standard(struct arrival *arrival, struct sk_buff *skb)
 {
 	u32 len = rxf_skb_payload_len(skb);
@@ -167,7 +171,7 @@ static bool receive_standard(struct arrival *arrival, struct sk_buff *skb)
 		return true;
 	default:
 		if (observe(arrival, skb, &roce))
-			return true;
+			return !keep_in_order(arrival, skb, &roce);
 		consume_skb(skb);
 		return false;
 	}
@@ -415,7 +419,7 @@ unsigned int rxf_receive_hook(void *priv, struct sk_buff *skb,
 				 rxf_skb_payload_len(skb));
 
 	if (is_private(skb)) {
-		detach(skb);
+		rxf_skb_detach(skb);
 		receive_private(&arrival, skb);
 		if (can_wait(&arrival))
 			rxf_flow_unlock(&arrival.visit);

@@ -15,10 +15,13 @@
  */
 #include "retry.h"
 
+#include "answer.h"
 #include "congestion.h"
 #include "held.h"
 #include "mode.h"
+#include "overdue.h"
 #include "reads.h"
+#include "refusal.h"
 #include "watch.h"
 
 /* rxe records a request's PSN only after it has passed through the module. */
@@ -98,8 +101,11 @@ static void issue_request(struct rxf_visit *visit, const struct rxf_roce *roce)
 	enum rxf_psn_cause cause = requester->cause;
 
 	/* After a restart, a retry looks like a first request. */
-	if (unlikely(!requester->started))
+	if (unlikely(!requester->started)) {
+		rxf_refusal_end(flow);
+		rxf_overdue_end(flow);
 		rxf_reads_rewind(&flow->reading.reads, roce->psn);
+	}
 
 	switch (rxf_requester_issue(requester, roce, flow->watch.mtu)) {
 	case RXF_PSN_JUMP:
@@ -112,6 +118,8 @@ static void issue_request(struct rxf_visit *visit, const struct rxf_roce *roce)
 		fallthrough;
 	case RXF_PSN_REWIND:
 		requester->cause = RXF_CAUSE_TIMEOUT;
+		rxf_refusal_end(flow);
+		rxf_overdue_rewind(visit, roce->psn);
 		rxf_reads_rewind(&flow->reading.reads, roce->psn);
 		rxf_mode_press(visit);
 		begin_round(visit, roce, cause == RXF_CAUSE_TIMEOUT);
@@ -126,6 +134,33 @@ static void issue_request(struct rxf_visit *visit, const struct rxf_roce *roce)
 		quarantine(visit);
 	flow->retry.restarted = false;
 	flow->retry.issued_ns = visit->now_ns;
+	if (unlikely(flow->overdue.until_ns))
+		rxf_answer_repeat(visit, roce->psn);
+}
+
+/* Nothing brings rxe's PSNs back into step, and the peer would execute requests twice. */
+static bool is_doomed(struct rxf_visit *visit, const struct rxf_roce *request)
+{
+	struct rxf_flow *flow = visit->flow;
+	struct rxf_watch *watch = &flow->watch;
+
+	if (likely(!watch->doomed)) {
+		if (!rxf_requester_is_shifted(&flow->retry.requester, request))
+			return false;
+		rxf_count(visit->port, rxe_rounds_shifted);
+		rxf_refusal_end(flow);
+		watch->doomed = true;
+		watch->condemned = false;
+		rxf_watch_request(flow);
+	}
+
+	/* Packets can still be on their way here when the QP fails. */
+	if (watch->condemned && request->psn != watch->doomed_psn)
+		watch->doomed = false;
+	watch->doomed_psn = rxf_psn_add(request->psn,
+					rxf_psn_span(request->read_bytes,
+						     watch->mtu ?: RXF_MIN_MTU));
+	return watch->doomed;
 }
 
 static void issue_response(struct rxf_visit *visit, const struct rxf_roce *roce)
@@ -195,10 +230,12 @@ bool rxf_retry_admit(struct rxf_visit *visit, const struct sk_buff *skb)
 	struct rxf_flow *flow = visit->flow;
 	bool needless;
 
-	if (lane == RXF_REQUESTS)
-		issue_request(visit, roce);
-	else
+	if (lane == RXF_REQUESTS && is_doomed(visit, roce))
+		return false;
+	if (lane == RXF_RESPONSES)
 		issue_response(visit, roce);
+	else
+		issue_request(visit, roce);
 	if (likely(!flow->retry.repeating[lane]))
 		return true;
 
@@ -206,45 +243,6 @@ bool rxf_retry_admit(struct rxf_visit *visit, const struct sk_buff *skb)
 	if (round_is_over(flow, lane))
 		flow->retry.repeating[lane] = false;
 	return !needless;
-}
-
-/* An ACK is cumulative, so with a lower PSN it says less, and is still true. */
-static bool salvage(struct rxf_flow *flow, struct sk_buff *skb,
-		    const struct rxf_roce *response)
-{
-	struct rxf_requester *requester = &flow->retry.requester;
-	struct rxf_roce lower = *response;
-
-	if (!rxf_requester_salvage(requester, response, flow->watch.mtu, &lower.psn) ||
-	    !rxf_skb_is_intact(skb) || skb_ensure_writable(skb, skb->len) ||
-	    !rxf_requester_hear(requester, &lower, flow->watch.mtu))
-		return false;
-
-	put_unaligned_be24(lower.psn, rxf_skb_payload(skb) + RXF_BTH_PSN);
-	rxf_skb_udp(skb)->check = 0;
-	rxf_icrc_seal(skb->data, skb->len);
-	return true;
-}
-
-bool rxf_retry_hear(struct rxf_visit *visit, struct sk_buff *skb,
-		    const struct rxf_roce *response)
-{
-	struct rxf_flow *flow = visit->flow;
-
-	if (visit->now_ns < flow->retry.quarantine_ns) {
-		rxf_count(visit->port, rx_obsolete_responses);
-		return false;
-	}
-
-	/* Even what rxe must not see shows that a request has left the network. */
-	if (!flow->mode.extended)
-		rxf_congestion_response(visit, response);
-	if (!rxf_requester_hear(&flow->retry.requester, response, flow->watch.mtu)) {
-		rxf_count(visit->port, rx_obsolete_responses);
-		return salvage(flow, skb, response);
-	}
-	rxf_reads_response(flow, skb, response);
-	return true;
 }
 
 static bool requests_agree(const struct rxf_flow *flow, u32 sq_psn,

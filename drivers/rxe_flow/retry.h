@@ -9,20 +9,16 @@
 bool rxf_retry_admit(struct rxf_visit *visit, const struct sk_buff *skb);
 
 /* The same for the middle of a request, if it is all routine. If not, false. */
-static inline bool rxf_retry_continue(struct rxf_visit *visit, u32 psn)
+static inline bool rxf_retry_continue(struct rxf_visit *visit, const struct rxf_roce *roce)
 {
 	struct rxf_retry *retry = &visit->flow->retry;
 
-	if (retry->repeating[RXF_REQUESTS] ||
-	    !rxf_requester_continue(&retry->requester, psn))
+	if (retry->repeating[RXF_REQUESTS] || visit->flow->watch.doomed ||
+	    !rxf_requester_continue(&retry->requester, roce))
 		return false;
 	retry->issued_ns = visit->now_ns;
 	return true;
 }
-
-/* Takes note of an RC response for rxe. Returns false if rxe must not see it. */
-bool rxf_retry_hear(struct rxf_visit *visit, struct sk_buff *skb,
-		    const struct rxf_roce *response);
 
 /* Whether rxe, having issued @last, goes on with its message at once. */
 static inline bool rxf_retry_expects_more(const struct rxf_flow *flow,

@@ -191,4 +191,12 @@ static inline bool rxf_skb_is_intact(struct sk_buff *skb)
 	       rxf_icrc_valid(skb->data, skb->len);
 }
 
+/* Lets @skb outlive the hook that it came through. */
+static __always_inline void rxf_skb_detach(struct sk_buff *skb)
+{
+	skb_orphan(skb);
+	nf_reset_ct(skb);
+	skb_dst_drop(skb);
+}
+
 #endif /* RXF_SKB_H */

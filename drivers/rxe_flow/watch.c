@@ -13,6 +13,7 @@
 
 #include "held.h"
 #include "judge.h"
+#include "overdue.h"
 #include "qp.h"
 #include "reads.h"
 #include "stray.h"
@@ -58,6 +59,7 @@ void rxf_watch_new_socket(struct rxf_flow *flow)
 {
 	if (flow->type == RXE_FLOW_QP_TYPE_UD)
 		return;
+	flow->watch.doomed = false;
 	/* A flow that an arrival made knows its QP before its first packet. */
 	if (flow->watch.qpn && !flow->socket)
 		return;
@@ -169,17 +171,33 @@ void rxf_watch_link(struct rxf_flow *flow, const struct rxf_qp *qp)
 		rxf_count(port, alloc_failures);
 }
 
+static bool awaits_failure(const struct rxf_watch *watch)
+{
+	return watch->doomed && !watch->condemned;
+}
+
+/* Brings @qp up to date. */
+static void condemn(struct rxf_port *port, struct rxf_qp *qp)
+{
+	ibdev_warn_ratelimited(port->ibdev,
+			       "rxe_flow: failing QP %u, whose retry would have repeated a message\n",
+			       qp->qpn);
+	rxf_qp_fail(port, qp->qpn);
+	rxf_qp_query(port, qp->qpn, qp);
+}
+
 /* Returns whether the flow's QP is connected. */
 static bool check(struct rxf_flow *flow)
 {
 	struct rxf_port *port = flow->port;
 	struct rxf_visit visit;
 	struct rxf_qp qp;
-	bool search, far;
+	bool search, far, doomed;
 
 	spin_lock_bh(&flow->lock);
 	search = flow->socket && !flow->watch.searched;
 	far = flow->watch.search_far;
+	doomed = awaits_failure(&flow->watch);
 	flow->watch.searched |= search;
 	spin_unlock_bh(&flow->lock);
 
@@ -191,11 +209,16 @@ static bool check(struct rxf_flow *flow)
 		unlink(flow);
 		qp.state = RXF_QP_ABSENT;
 	}
+	if (doomed && qp.state == RXF_QP_CONNECTED)
+		condemn(port, &qp);
 
 	begin_visit(&visit, flow);
 	flow->watch.queued = false;
 	rxf_judge(&visit, &qp);
-	if (flow->socket && !flow->watch.searched)
+	if (doomed && flow->watch.qpn)
+		flow->watch.condemned = true;
+	if ((flow->socket && !flow->watch.searched) ||
+	    (!doomed && awaits_failure(&flow->watch)))
 		rxf_watch_request(flow);
 	end_visit(&visit);
 	return qp.state == RXF_QP_CONNECTED;
@@ -242,6 +265,7 @@ static void reap_flow(struct rxf_flow *flow)
 	spin_lock_bh(&flow->lock);
 	idle = !rxf_held_any(flow) && ktime_get_ns() > flow->active_ns + LINGER_NS;
 	if (idle) {
+		rxf_overdue_end(flow);
 		rxf_reads_shrink(&flow->reading.reads);
 		rxf_sender_shrink(&flow->sender);
 		rxf_receiver_shrink(&flow->in.receiver);

@@ -60,6 +60,12 @@ rxe_retries()
 	rxe_counter "$1" completer_retry_err rcvd_seq_err out_of_seq_request duplicate_request
 }
 
+# has_retried HOST COUNT: rxe's requesters there have gone back at least so often.
+has_retried()
+{
+	(($(rxe_counter "$1" completer_retry_err) >= $2))
+}
+
 # qdisc_stat ROUTER PORT NAME: "packets", "drops" or another figure of the port's root qdisc.
 qdisc_stat()
 {

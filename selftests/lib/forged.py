@@ -19,7 +19,9 @@ ETH_P_ALL = 3
 ECN_CE = 3
 DATA, FEEDBACK, HELLO, RETURNED = range(0xE8, 0xEC)
 ACK_NOW, MORE, JOIN = 0x01, 0x04, 0x08
-CNP, WRITE_MIDDLE, LAST_RC_OPCODE = 0x81, 0x07, 0x17
+CNP, WRITE_MIDDLE, ACKNOWLEDGE, LAST_RC_OPCODE = 0x81, 0x07, 0x11, 0x17
+# The RNR NAK asks for the shortest wait.
+SYNDROMES = {"ack": 0x1F, "rnr": 0x21, "nak": 0x60, "invalid": 0x61}
 BECN, CAPABLE = 0x40, 0x10
 WINDOW = 1024
 # What a trim takes off; the UDP length still counts it.
@@ -179,6 +181,20 @@ def send_kind(arguments, kind):
         sender.sendto(forger.headers(len(payload), forger.tos) + payload, (arguments.target, 0))
 
 
+def send_answers(arguments):
+    """Plain acknowledgements, which rxe cannot tell from a responder's."""
+    forger = Forger(arguments.source, arguments.target, [arguments.qpn])
+    packets = []
+    for answer in arguments.answers:
+        kind, psn = answer.split("=")
+        header = bth(ACKNOWLEDGE, arguments.qpn, psn=int(psn))
+        payload = forger.seal(header + struct.pack("!B3x", SYNDROMES[kind]))
+        packets.append(forger.headers(len(payload), 0) + payload)
+    sender = socket.socket(forger.family, socket.SOCK_RAW, socket.IPPROTO_RAW)
+    for packet in packets:
+        sender.sendto(packet, (arguments.target, 0))
+
+
 def send_pauses(arguments):
     """PFC frames for any priorities and times. Some are cut short, or of another opcode."""
     sender = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
@@ -194,7 +210,7 @@ def send_pauses(arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--count", type=int, required=True)
+    parser.add_argument("--count", type=int, default=1)
     commands = parser.add_subparsers(required=True)
 
     ip = commands.add_parser("ip")
@@ -203,6 +219,13 @@ def main():
         ip.add_argument(name)
     ip.add_argument("qpns", nargs="+", type=int)
     ip.set_defaults(run=send_ip)
+
+    answers = commands.add_parser("answers")
+    answers.add_argument("source")
+    answers.add_argument("target")
+    answers.add_argument("qpn", type=int)
+    answers.add_argument("answers", nargs="+", help="KIND=PSN")
+    answers.set_defaults(run=send_answers)
 
     pauses = commands.add_parser("pauses")
     pauses.add_argument("device")

@@ -19,6 +19,13 @@ forge()
 		ip "$(address "$from")" "$(address "$to")" "$kinds" "${qpns[@]:-0}"
 }
 
+# forge_answers KIND=PSN...: the router answers host 1's only QP in host 2's name.
+forge_answers()
+{
+	need_commands python3
+	on r "$LIB/forged.py" answers "$(address 2)" "$(address 1)" "$(flows 1 '.[0].lqpn')" "$@"
+}
+
 # forge_pauses N COUNT: MAC control frames of every shape, from host N's router.
 forge_pauses()
 {

@@ -146,7 +146,7 @@ storm_start()
 }
 
 # hold_start N [PACKETS]: host N's receive path frees that many packets in 10 ms, or none, until
-# "stop hold". It works by a raw socket, which sees only standard mode.
+# "stop hold". It works by a raw socket, which sees only the requests of standard mode.
 hold_start()
 {
 	spawn hold python3 -S "$LIB/packets.py" hold --release "${2:-0}" "${IP4[$1]}"

@@ -11,6 +11,7 @@
 #define SYNDROME_ACK 0x00
 #define SYNDROME_RNR_NAK 0x20
 
+#define IMMEDIATE_LEN 4 /* or a key to invalidate */
 #define DETH_LEN 8
 #define DETH_SOURCE_QPN 5
 
@@ -32,6 +33,23 @@ static enum rxf_roce_kind ack_kind(u8 syndrome)
 	}
 }
 
+static bool is_empty(u8 opcode, u32 body_len)
+{
+	switch (opcode) {
+	case RXF_OP_SEND_ONLY:
+		return !body_len;
+	case RXF_OP_SEND_ONLY_IMM:
+	case RXF_OP_SEND_ONLY_INV:
+		return body_len == IMMEDIATE_LEN;
+	case RXF_OP_WRITE_ONLY:
+		return body_len == RXF_RETH_LEN;
+	case RXF_OP_WRITE_ONLY_IMM:
+		return body_len == RXF_RETH_LEN + IMMEDIATE_LEN;
+	default:
+		return false;
+	}
+}
+
 static int parse_rc(struct rxf_roce *roce, const u8 *body, u32 body_len)
 {
 	u8 opcode = roce->opcode;
@@ -46,6 +64,8 @@ static int parse_rc(struct rxf_roce *roce, const u8 *body, u32 body_len)
 	else
 		roce->kind = RXF_ROCE_REQUEST;
 
+	if (body_len <= RXF_RETH_LEN + IMMEDIATE_LEN)
+		roce->empty = is_empty(opcode, body_len);
 	if (opcode == RXF_OP_READ_REQUEST) {
 		if (body_len < RXF_RETH_LEN)
 			return -EINVAL;

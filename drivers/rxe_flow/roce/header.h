@@ -26,6 +26,9 @@
 #define RXF_BTH_ACK_REQUEST_BYTE 8
 #define RXF_BTH_ACK_REQUEST 0x80
 
+/* Of the one NAK that asks for a retry. */
+#define RXF_SYNDROME_SEQUENCE 0x60
+
 #define RXF_QPN_MULTICAST 0xffffff
 #define RXF_QPN_MASK 0xffffff
 #define RXF_PSN_MASK 0xffffff
@@ -33,9 +36,16 @@
 enum rxf_roce_opcode {
 	RXF_OP_SEND_FIRST = 0x00,
 	RXF_OP_SEND_MIDDLE = 0x01,
+	RXF_OP_SEND_LAST = 0x02,
+	RXF_OP_SEND_LAST_IMM = 0x03,
+	RXF_OP_SEND_ONLY = 0x04,
+	RXF_OP_SEND_ONLY_IMM = 0x05,
 	RXF_OP_WRITE_FIRST = 0x06,
 	RXF_OP_WRITE_MIDDLE = 0x07,
+	RXF_OP_WRITE_LAST = 0x08,
+	RXF_OP_WRITE_LAST_IMM = 0x09,
 	RXF_OP_WRITE_ONLY = 0x0a,
+	RXF_OP_WRITE_ONLY_IMM = 0x0b,
 	RXF_OP_READ_REQUEST = 0x0c,
 	RXF_OP_READ_FIRST = 0x0d,
 	RXF_OP_READ_MIDDLE = 0x0e,
@@ -45,6 +55,8 @@ enum rxf_roce_opcode {
 	RXF_OP_ATOMIC_ACK = 0x12,
 	RXF_OP_COMPARE_SWAP = 0x13,
 	RXF_OP_FETCH_ADD = 0x14,
+	RXF_OP_SEND_LAST_INV = 0x16,
+	RXF_OP_SEND_ONLY_INV = 0x17,
 	RXF_OP_FLUSH = 0x1c,
 	RXF_OP_ATOMIC_WRITE = 0x1d,
 	RXF_OP_CNP = 0x81,
@@ -71,6 +83,7 @@ struct rxf_roce {
 	u8 kind; /* enum rxf_roce_kind */
 	bool capable;
 	bool ack_request;
+	bool empty; /* an RC WRITE or SEND of no bytes */
 };
 
 /* @len is the whole packet's. Returns 0, or -EINVAL if it is too short. */
@@ -82,6 +95,11 @@ bool rxf_roce_same(const u8 *a, u32 a_len, const u8 *b, u32 b_len);
 static inline bool rxf_roce_is_rc(const struct rxf_roce *roce)
 {
 	return roce->kind <= RXF_ROCE_RNR_NAK;
+}
+
+static inline bool rxf_roce_is_refusal(const struct rxf_roce *response)
+{
+	return response->kind == RXF_ROCE_NAK || response->kind == RXF_ROCE_RNR_NAK;
 }
 
 /* An RC packet that more of its message follows. */

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "psn.h"
 
-static bool is_refusal(const struct rxf_roce *response)
-{
-	return response->kind == RXF_ROCE_NAK || response->kind == RXF_ROCE_RNR_NAK;
-}
+/* No RC opcode has this bit. */
+#define SHAPE_EMPTY 0x80
 
 /* The smallest path MTU gives a READ its longest possible span. */
 static u32 after(const struct rxf_psn_mark *mark, u32 mtu)
@@ -51,15 +49,42 @@ static enum rxf_psn_step classify(const struct rxf_requester *requester,
 	return RXF_PSN_REWIND;
 }
 
-static void note_atomic(struct rxf_requester *requester,
-			const struct rxf_roce *request)
+static u8 shape_of(const struct rxf_roce *request)
 {
-	u8 *byte = rxf_requester_atomics(requester, request->psn);
+	return request->opcode | (request->empty ? SHAPE_EMPTY : 0);
+}
 
-	*byte &= ~BIT(request->psn % BITS_PER_BYTE);
-	if (request->opcode == RXF_OP_COMPARE_SWAP ||
-	    request->opcode == RXF_OP_FETCH_ADD)
-		*byte |= BIT(request->psn % BITS_PER_BYTE);
+static u8 shape_at(const struct rxf_requester *requester, u32 psn)
+{
+	return requester->shapes[psn % RXF_PSN_HISTORY];
+}
+
+bool rxf_requester_is_tail(const struct rxf_requester *requester, u32 psn)
+{
+	switch (shape_at(requester, psn)) {
+	case RXF_OP_SEND_LAST:
+	case RXF_OP_SEND_LAST_IMM:
+	case RXF_OP_SEND_LAST_INV:
+	case RXF_OP_WRITE_LAST:
+	case RXF_OP_WRITE_LAST_IMM:
+		return true;
+	default:
+		return false;
+	}
+}
+
+bool rxf_requester_is_shifted(const struct rxf_requester *requester,
+			      const struct rxf_roce *request)
+{
+	u32 psn = request->psn;
+	s32 behind = rxf_psn_diff(requester->top.psn, psn);
+
+	if (!request->empty || behind < 0 || behind > RXF_RXE_PSN_WINDOW)
+		return false;
+	/* The retry before this one must have had that message in hand. */
+	return requester->gone_back && rxf_psn_diff(psn, requester->back_psn) > 1 &&
+	       rxf_requester_is_tail(requester, psn - 1) &&
+	       shape_at(requester, psn) != shape_of(request);
 }
 
 static void follow_round(struct rxf_requester *requester,
@@ -85,25 +110,51 @@ enum rxf_psn_step rxf_requester_issue(struct rxf_requester *requester,
 		*requester = (struct rxf_requester){
 			.top = mark,
 			.unacked_psn = mark.psn,
+			.origin_psn = mark.psn,
+			.back_psn = rxf_psn_add(mark.psn, RXF_PSN_MASK),
 			.started = true,
 		};
 	} else if (step != RXF_PSN_NEXT) {
 		/* rxe has taken no response from here on, whatever was heard. */
 		requester->unacked_psn = mark.psn;
 		requester->result_psn = mark.psn;
+		requester->back_psn = mark.psn;
 		requester->plain_psn = mark.psn;
 		/* After a relapse, an ACK that runs ahead may be an old connection's. */
 		requester->rewound = step == RXF_PSN_REWIND;
+		requester->retrying |= requester->cause != RXF_CAUSE_RNR;
 		requester->settled = true;
+		requester->gone_back = true;
+		if (step == RXF_PSN_RELAPSE)
+			requester->origin_psn = mark.psn;
 	}
 
 	if (requester->rewound)
 		follow_round(requester, request);
-	note_atomic(requester, request);
+	requester->shapes[mark.psn % RXF_PSN_HISTORY] = shape_of(request);
 	requester->last = mark;
 	if (rxf_psn_diff(mark.psn, requester->top.psn) >= 0)
 		requester->top = mark;
 	return step;
+}
+
+bool rxf_requester_may_heed(const struct rxf_requester *requester,
+			    const struct rxf_roce *refusal, u32 mtu)
+{
+	s32 progress = rxf_psn_diff(refusal->psn, requester->unacked_psn);
+
+	if (!requester->started || progress < 0 ||
+	    rxf_psn_diff(refusal->psn, after(&requester->top, mtu)) >= 0)
+		return false;
+	/* rxe retries for a second NAK only after an answer has moved it on. */
+	return refusal->kind == RXF_ROCE_RNR_NAK || progress || !requester->retrying;
+}
+
+bool rxf_requester_may_miss(const struct rxf_requester *requester, u32 psn, u32 mtu)
+{
+	/* As with a NAK, it goes back to one place only once. */
+	return requester->started && psn != requester->back_psn &&
+	       rxf_psn_diff(psn, rxf_requester_next(requester, mtu)) < 0;
 }
 
 /*
@@ -113,9 +164,11 @@ enum rxf_psn_step rxf_requester_issue(struct rxf_requester *requester,
  * of its message. If it comes amid a READ's responses, rxe fails the next of them,
  * yet completes the READ as a success. Later responses say all that it says.
  */
-static bool ack_is_obsolete(struct rxf_requester *requester, u32 psn)
+static bool ack_is_obsolete(const struct rxf_requester *requester, u32 psn)
 {
-	if (*rxf_requester_atomics(requester, psn) & BIT(psn % BITS_PER_BYTE) ||
+	u8 shape = shape_at(requester, psn);
+
+	if (shape == RXF_OP_COMPARE_SWAP || shape == RXF_OP_FETCH_ADD ||
 	    rxf_psn_diff(psn, requester->last.psn) > 0)
 		return true;
 	return requester->reading && rxf_psn_diff(psn, requester->result_psn) < 0;
@@ -129,7 +182,7 @@ bool rxf_requester_hear(struct rxf_requester *requester,
 	if (!requester->started)
 		return true;
 	/* rxe would let it complete every pending WRITE, whatever it answers. */
-	if (rxf_psn_diff(unacked - is_refusal(response),
+	if (rxf_psn_diff(unacked - rxf_roce_is_refusal(response),
 			 after(&requester->top, mtu)) > 0)
 		return false;
 	requester->settled = true;
@@ -144,7 +197,9 @@ bool rxf_requester_hear(struct rxf_requester *requester,
 	case RXF_ROCE_ACK:
 		if (ack_is_obsolete(requester, response->psn))
 			return false;
-		requester->reading = false;
+		/* An ACK may overtake a READ's last responses, by rxe's window at most. */
+		if (rxf_psn_diff(response->psn, requester->result_psn) > 2 * RXF_RXE_PSN_WINDOW)
+			requester->reading = false;
 		break;
 	case RXF_ROCE_NAK:
 		requester->cause = RXF_CAUSE_NAK;
@@ -156,8 +211,10 @@ bool rxf_requester_hear(struct rxf_requester *requester,
 		return true;
 	}
 
-	if (rxf_psn_diff(unacked, requester->unacked_psn) > 0)
+	if (rxf_psn_diff(unacked, requester->unacked_psn) > 0) {
 		requester->unacked_psn = unacked;
+		requester->retrying = false;
+	}
 	return true;
 }
 
@@ -175,7 +232,7 @@ enum rxf_psn_step rxf_responder_issue(struct rxf_responder *responder,
 				      const struct rxf_roce *response)
 {
 	bool result = response->kind == RXF_ROCE_RESULT;
-	bool refusal = is_refusal(response);
+	bool refusal = rxf_roce_is_refusal(response);
 	s32 advance = rxf_psn_diff(response->psn, responder->last_psn);
 	bool first = !responder->started;
 

@@ -10,6 +10,8 @@
 
 /* rxe issues no request further than this ahead of the last ACK. */
 #define RXF_RXE_PSN_WINDOW 128
+/* Requests are remembered for twice that. */
+#define RXF_PSN_HISTORY (2 * RXF_RXE_PSN_WINDOW)
 
 enum rxf_psn_step {
 	RXF_PSN_NEXT,
@@ -36,14 +38,18 @@ struct rxf_requester {
 	struct rxf_psn_mark last; /* issued most recently */
 	struct rxf_psn_mark top; /* the highest issued */
 	u32 unacked_psn;
+	u32 origin_psn; /* where the connection began, as far as can be told */
 	u32 result_psn; /* the highest READ response, if @reading */
+	u32 back_psn; /* where the last retry began */
 	u32 plain_psn; /* from the last rewind up to here, all is WRITE or SEND */
-	u8 atomics[2 * RXF_RXE_PSN_WINDOW / BITS_PER_BYTE]; /* a bit a PSN */
 	u8 cause; /* enum rxf_psn_cause */
 	bool started;
-	bool reading;
+	bool reading; /* rxe may be amid a READ's responses */
 	bool rewound; /* @plain_psn is valid */
+	bool retrying; /* it has gone back for a loss, and got no further since */
 	bool settled; /* it has been answered, or has gone back, before */
+	bool gone_back;
+	u8 shapes[RXF_PSN_HISTORY]; /* by PSN: the opcode, and whether it was empty */
 };
 
 /* The QP as a responder. All zeroes is "nothing seen". */
@@ -57,30 +63,44 @@ struct rxf_responder {
 	bool executed;
 };
 
-/* The byte of the bitmap that holds @psn. */
-static inline u8 *rxf_requester_atomics(struct rxf_requester *requester, u32 psn)
-{
-	return &requester->atomics[psn / BITS_PER_BYTE % sizeof(requester->atomics)];
-}
+/* Whether @psn ends a WRITE or SEND of several packets. */
+bool rxf_requester_is_tail(const struct rxf_requester *requester, u32 psn);
+
+/*
+ * Whether @request, not yet noted, begins a retry that is one PSN late. rxe then takes
+ * the rest of a message that has no rest for a new message, and renumbers all the others.
+ */
+bool rxf_requester_is_shifted(const struct rxf_requester *requester,
+			      const struct rxf_roce *request);
 
 /* In these, @mtu is the QP's path MTU, or 0 while that is unknown. */
 
 enum rxf_psn_step rxf_requester_issue(struct rxf_requester *requester,
 				      const struct rxf_roce *request, u32 mtu);
 
-/* The same for a WRITE or SEND that follows the highest issued. If not, false. */
-static inline bool rxf_requester_continue(struct rxf_requester *requester, u32 psn)
+/* The same for the middle of a message that follows the highest issued. If not, false. */
+static inline bool rxf_requester_continue(struct rxf_requester *requester,
+					  const struct rxf_roce *request)
 {
+	u32 psn = request->psn;
+
 	if (psn != rxf_psn_add(requester->top.psn, 1) || requester->top.read_bytes ||
 	    requester->last.psn != requester->top.psn || !requester->started ||
 	    requester->rewound)
 		return false;
 
-	*rxf_requester_atomics(requester, psn) &= ~BIT(psn % BITS_PER_BYTE);
+	requester->shapes[psn % RXF_PSN_HISTORY] = request->opcode;
 	requester->last.psn = psn;
 	requester->top.psn = psn;
 	return true;
 }
+
+/* Whether a NAK or RNR NAK, not yet heard, may make rxe go back. */
+bool rxf_requester_may_heed(const struct rxf_requester *requester,
+			    const struct rxf_roce *refusal, u32 mtu);
+
+/* Whether rxe may go back for the result at @psn, once a later request's response comes. */
+bool rxf_requester_may_miss(const struct rxf_requester *requester, u32 psn, u32 mtu);
 
 /* Returns false if rxe must not see @response. */
 bool rxf_requester_hear(struct rxf_requester *requester,

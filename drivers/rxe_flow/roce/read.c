@@ -185,6 +185,24 @@ void rxf_reads_hear(struct rxf_reads *reads, const struct rxf_roce *response)
 	settle(reads, response->psn + 1);
 }
 
+bool rxf_reads_displaced(const struct rxf_reads *reads, const struct rxf_roce *response)
+{
+	return response->kind == RXF_ROCE_ACK && reads->count &&
+	       response->psn == awaited_psn(reads);
+}
+
+bool rxf_reads_overtaken(const struct rxf_reads *reads, const struct rxf_roce *response,
+			 u32 *due_psn)
+{
+	if (!reads->count)
+		return false;
+
+	*due_psn = awaited_psn(reads);
+	if (response->kind != RXF_ROCE_RESULT)
+		return rxf_psn_diff(response->psn, *due_psn) > 0;
+	return reads->count > 1 && rxf_psn_diff(response->psn, *start_at(reads, 1)) >= 0;
+}
+
 void rxf_reads_rewind(struct rxf_reads *reads, u32 psn)
 {
 	while (reads->count && rxf_psn_diff(*start_at(reads, 0), psn) < 0)

@@ -68,6 +68,13 @@ int rxf_reads_admit(struct rxf_reads *reads, const struct rxf_roce *request,
 /* Takes a response that rxe is sure to take too, if it is the next in order. */
 void rxf_reads_hear(struct rxf_reads *reads, const struct rxf_roce *response);
 
+/* Whether @response is a plain ACK in the place of the result that is due. */
+bool rxf_reads_displaced(const struct rxf_reads *reads, const struct rxf_roce *response);
+
+/* Whether @response is for a later request than the one whose result is due, at @due_psn. */
+bool rxf_reads_overtaken(const struct rxf_reads *reads, const struct rxf_roce *response,
+			 u32 *due_psn);
+
 /* rxe goes back to @psn, so it has everything before that. */
 void rxf_reads_rewind(struct rxf_reads *reads, u32 psn);
 

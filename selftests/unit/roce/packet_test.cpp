@@ -59,6 +59,20 @@ std::set<size_t> uncovered_bytes(size_t headers)
     return uncovered;
 }
 
+TEST(RoceHeader, AMessageIsEmptyWithNothingBehindItsHeaders)
+{
+    const std::pair<u8, size_t> headers[] = {{RXF_OP_SEND_ONLY, 0},
+                                             {RXF_OP_SEND_ONLY_IMM, 4},
+                                             {RXF_OP_SEND_ONLY_INV, 4},
+                                             {RXF_OP_WRITE_ONLY, 16},
+                                             {RXF_OP_WRITE_ONLY_IMM, 20}};
+    for (const auto &[opcode, body] : headers) {
+        EXPECT_TRUE(parse(roce(opcode, body)).empty) << int{opcode};
+        EXPECT_FALSE(parse(roce(opcode, body + 4)).empty) << int{opcode};
+    }
+    EXPECT_FALSE(parse(roce(RXF_OP_READ_REQUEST, RXF_RETH_LEN)).empty);
+}
+
 TEST(RoceHeader, ReadsTheBaseHeader)
 {
     Bytes packet = roce(RXF_OP_READ_REQUEST, RXF_RETH_LEN);

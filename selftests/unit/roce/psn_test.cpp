@@ -36,6 +36,12 @@ protected:
         return rxf_requester_hear(&state, &response, mtu);
     }
 
+    bool may_heed(rxf_roce_kind kind, u32 offset)
+    {
+        const rxf_roce refusal = packet(kind, offset);
+        return rxf_requester_may_heed(&state, &refusal, mtu);
+    }
+
     rxf_requester state{};
     u32 mtu = 1024;
 };
@@ -146,6 +152,35 @@ TEST_F(Requester, RemembersWhyRxeWillGoBack)
     EXPECT_EQ(issue(1), RXF_PSN_REWIND);
 }
 
+TEST_F(Requester, HeedsOnlyARefusalOfWhatIsOutstanding)
+{
+    EXPECT_FALSE(may_heed(RXF_ROCE_NAK, 0));
+    issue_run(0, 20);
+    hear(RXF_ROCE_ACK, 4);
+    for (const rxf_roce_kind kind : {RXF_ROCE_NAK, RXF_ROCE_RNR_NAK}) {
+        EXPECT_FALSE(may_heed(kind, 4));
+        EXPECT_TRUE(may_heed(kind, 5));
+        EXPECT_TRUE(may_heed(kind, 19));
+        EXPECT_FALSE(may_heed(kind, 20));
+    }
+}
+
+TEST_F(Requester, HeedsASecondNakOnlyAfterProgress)
+{
+    issue_run(0, 20);
+    hear(RXF_ROCE_NAK, 5);
+    issue(5);
+    issue_run(6, 20);
+    EXPECT_FALSE(may_heed(RXF_ROCE_NAK, 5));
+    EXPECT_TRUE(may_heed(RXF_ROCE_RNR_NAK, 5));
+    EXPECT_TRUE(may_heed(RXF_ROCE_NAK, 6));
+
+    hear(RXF_ROCE_ACK, 7);
+    hear(RXF_ROCE_RNR_NAK, 8);
+    issue(8);
+    EXPECT_TRUE(may_heed(RXF_ROCE_NAK, 8));
+}
+
 TEST_F(Requester, AnOldAckIsKeptOutOfARead)
 {
     issue(0);
@@ -157,6 +192,45 @@ TEST_F(Requester, AnOldAckIsKeptOutOfARead)
 
     issue(9);
     EXPECT_TRUE(hear(RXF_ROCE_ACK, 9));
+}
+
+TEST_F(Requester, AnOldAckIsKeptOutOfAReadThatALaterOneOvertook)
+{
+    issue(0);
+    issue(1, 2048);
+    issue(3);
+    hear(RXF_ROCE_RESULT, 1);
+    EXPECT_TRUE(hear(RXF_ROCE_ACK, 3));
+    EXPECT_FALSE(hear(RXF_ROCE_ACK, 0));
+    EXPECT_EQ(issue(2, 1024), RXF_PSN_RELAPSE);
+    EXPECT_FALSE(hear(RXF_ROCE_ACK, 0));
+}
+
+TEST_F(Requester, AMissingResultDrawsOneRetry)
+{
+    const auto may_miss = [&](u32 offset) {
+        return rxf_requester_may_miss(&state, rxf_psn_add(start, offset), mtu);
+    };
+
+    EXPECT_FALSE(may_miss(0));
+    issue(0, 2048);
+    issue(2, 2048);
+    EXPECT_TRUE(may_miss(0));
+
+    issue(0, 2048);
+    EXPECT_FALSE(may_miss(0));
+    EXPECT_TRUE(may_miss(1));
+    EXPECT_FALSE(may_miss(2));
+}
+
+TEST_F(Requester, AReadOfLongAgoHoldsBackNoAck)
+{
+    issue(0, 1024);
+    hear(RXF_ROCE_RESULT, 0);
+    for (u32 offset = 1; offset < RXF_PSN_MASK; offset += 64) {
+        issue(offset, 64 * mtu);
+        ASSERT_TRUE(hear(RXF_ROCE_ACK, offset)) << offset;
+    }
 }
 
 TEST_F(Requester, AnAckDoesNotRunAheadOfARetry)
@@ -189,6 +263,63 @@ TEST_F(Requester, AnEarlierConnectionsReadHoldsBackNoAck)
     issue(0);
     issue_run(1, 12);
     EXPECT_TRUE(hear(RXF_ROCE_ACK, 0));
+}
+
+// Two SENDs of four packets, and an atomic between them.
+class ShiftedRetry : public Requester {
+protected:
+    void round(u32 from)
+    {
+        constexpr u8 opcodes[] = {RXF_OP_SEND_FIRST,  RXF_OP_SEND_MIDDLE, RXF_OP_SEND_MIDDLE,
+                                  RXF_OP_SEND_LAST,   RXF_OP_FETCH_ADD,   RXF_OP_SEND_FIRST,
+                                  RXF_OP_SEND_MIDDLE, RXF_OP_SEND_MIDDLE, RXF_OP_SEND_LAST};
+        for (u32 offset = from; offset < std::size(opcodes); offset++) {
+            const rxf_roce request = packet(RXF_ROCE_REQUEST, offset, opcodes[offset]);
+            rxf_requester_issue(&state, &request, mtu);
+        }
+    }
+
+    static rxf_roce empty(u32 offset, u8 opcode = RXF_OP_SEND_ONLY)
+    {
+        rxf_roce request = packet(RXF_ROCE_REQUEST, offset, opcode);
+        request.empty = true;
+        return request;
+    }
+
+    bool shifted(const rxf_roce &request) { return rxf_requester_is_shifted(&state, &request); }
+};
+
+TEST_F(ShiftedRetry, BeginsWithAnEmptyMessageBehindOneThatWasRetried)
+{
+    round(0);
+    EXPECT_FALSE(shifted(empty(4)));
+    round(0);
+    EXPECT_TRUE(shifted(empty(4)));
+    EXPECT_FALSE(shifted(packet(RXF_ROCE_REQUEST, 4, RXF_OP_FETCH_ADD)));
+    EXPECT_FALSE(shifted(empty(5)));
+    round(3);
+    EXPECT_FALSE(shifted(empty(4)));
+}
+
+TEST_F(ShiftedRetry, IsNeitherANewMessageNorANewConnection)
+{
+    round(0);
+    round(0);
+    EXPECT_FALSE(shifted(empty(9)));
+    EXPECT_FALSE(shifted(empty(0)));
+    EXPECT_FALSE(shifted(empty(4 + RXF_PSN_HISTORY)));
+    EXPECT_FALSE(shifted(empty(4 - RXF_PSN_HISTORY)));
+}
+
+TEST_F(ShiftedRetry, IsToldFromTheRetryOfAnEmptyMessage)
+{
+    const rxf_roce notice = empty(9, RXF_OP_WRITE_ONLY_IMM);
+    for (int rounds = 0; rounds < 2; rounds++) {
+        round(0);
+        rxf_requester_issue(&state, &notice, mtu);
+    }
+    EXPECT_FALSE(shifted(notice));
+    EXPECT_TRUE(shifted(empty(9)));
 }
 
 class Responder : public testing::Test {

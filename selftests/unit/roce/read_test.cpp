@@ -92,6 +92,26 @@ TEST_F(Reads, ALargeOneKeepsThreePiecesOutstanding)
     EXPECT_FALSE(rxf_reads_open(&state));
 }
 
+TEST_F(Reads, OnlyALaterRequestsResponseOvertakes)
+{
+    u32 due_psn = 0;
+    const auto overtakes = [&](rxf_roce_kind kind, u32 offset) {
+        const rxf_roce response{.psn = rxf_psn_add(first_psn, offset),
+                                .kind = static_cast<u8>(kind)};
+        return rxf_reads_overtaken(&state, &response, &due_psn);
+    };
+
+    EXPECT_FALSE(overtakes(RXF_ROCE_ACK, 9));
+    read(1, 5);
+    read(6, 8);
+    hear(1, false);
+    EXPECT_FALSE(overtakes(RXF_ROCE_ACK, 0));
+    EXPECT_FALSE(overtakes(RXF_ROCE_RESULT, 4));
+    EXPECT_TRUE(overtakes(RXF_ROCE_ACK, 5));
+    EXPECT_TRUE(overtakes(RXF_ROCE_RESULT, 6));
+    EXPECT_EQ(due_psn, rxf_psn_add(first_psn, 2));
+}
+
 TEST_F(Reads, ASmallOneIsNotCutNorIsItsRetry)
 {
     EXPECT_EQ(read(0, 256), (Spans{{0, 256}}));
