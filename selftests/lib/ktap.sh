@@ -37,10 +37,13 @@ need_commands()
 expect()
 {
 	local what=$1 value=$2 operator=$3 limit=$4 number='^-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$'
+	local whole='^(0|[1-9][0-9]{0,14})$'
 	local -A symbols=([-eq]='==' [-ne]='!=' [-lt]='<' [-le]='<=' [-gt]='>' [-ge]='>=')
 
 	if [[ $operator == = ]]; then
 		[[ $value == "$limit" ]]
+	elif [[ $value =~ $whole && $limit =~ $whole ]]; then
+		test "$value" "$operator" "$limit"
 	else
 		[[ $value =~ $number && $limit =~ $number ]] &&
 			awk "BEGIN { exit !($value ${symbols[$operator]} $limit) }"

@@ -62,8 +62,10 @@ move_local_rule()
 	local from=$1 to=$2 family
 
 	for family in -4 -6; do
-		ip "$family" rule add pref "$to" table local protocol kernel
-		ip "$family" rule del pref "$from" table local
+		ip "$family" -batch - <<-EOF
+		rule add pref $to table local protocol kernel
+		rule del pref $from table local
+		EOF
 	done
 }
 
