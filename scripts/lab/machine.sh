@@ -25,6 +25,13 @@ slow_down_clock()
 	KERNEL_ARGS+=("tsc_early_khz=${SLOWED_TSC_KHZ[$1]}" tsc=reliable no_timer_check)
 }
 
+# Most of a kselftest's time goes into starting programs, and these make that dearer.
+make_lean()
+{
+	KERNEL_ARGS+=(mitigations=off init_on_alloc=0 randomize_kstack_offset=off lsm=capability
+		audit=0 psi=0 cgroup_disable=memory transparent_hugepage=never)
+}
+
 # The instruction clock skips idle time, so a guest that waited for a disk would see seconds pass.
 # Both disks are NVDIMMs, which are read without waiting.
 disk_args()
