@@ -32,7 +32,9 @@ whole_batches()
 	host_offload 1 on
 	host_offload 2 on
 	perf_run 1 2 --op "$1" --verify --count 48 --ack-timeout 18
-	expect "buffers, times four" $((4 * ($(buffers_received 1) + $(buffers_received 2)))) \
+	expect "batches" "$(counter 1,2 tx_batches)" -gt 0
+	# A batch waits 1 ms for rxe to fill it.
+	expect_timed "buffers, times four" $((4 * ($(buffers_received 1) + $(buffers_received 2)))) \
 		-lt "$(counter 1,2 rx_extended_packets)"
 	expect_repair_by_module
 }
@@ -99,7 +101,8 @@ feedback_rides_on_data()
 {
 	acquainted_hosts
 	perf_run 1 2 --op send --size 64 --count 400 --ping-pong
-	expect "control packets, times ten" $((10 * $(counter 1,2 tx_control_packets))) \
+	# Feedback waits 1 ms for the reply to carry it.
+	expect_timed "control packets, times ten" $((10 * $(counter 1,2 tx_control_packets))) \
 		-lt "$(counter 1,2 tx_extended_packets)"
 }
 
