@@ -9,7 +9,7 @@
 #include "port.h"
 #include "skb.h"
 #include "spare.h"
-#include "transport/wire.h"
+#include "rxe_flow/proto/wire.h"
 
 #define BATCH_GFP (GFP_ATOMIC | __GFP_NOWARN)
 

@@ -5,16 +5,16 @@
 
 #include <linux/hrtimer.h>
 
-#include "cc/notify.h"
+#include "rxe_flow/cc/notify.h"
 #include "peer.h"
 #include "port.h"
 #include "report.h"
 #include "roce/psn.h"
 #include "roce/read.h"
-#include "transport/meter.h"
-#include "transport/pacer.h"
-#include "transport/receiver.h"
-#include "transport/sender.h"
+#include "rxe_flow/recovery/meter.h"
+#include "rxe_flow/recovery/pacer.h"
+#include "rxe_flow/recovery/receiver.h"
+#include "rxe_flow/recovery/sender.h"
 
 /* Until the QP has been asked: the ACK timeout that most programs choose. */
 #define RXF_DEFAULT_ACK_TIMEOUT_NS (4096U << 14)

@@ -6,7 +6,7 @@
 #include "netlink_msg.h"
 
 /* Compiled here, because its table of multicast groups is static. */
-#include "netlink_gen.c"
+#include "control/netlink_gen.c"
 
 struct genl_family rxf_netlink_family __ro_after_init = {
 	.name = RXE_FLOW_FAMILY_NAME,

@@ -3,7 +3,7 @@
 #ifndef RXF_NETLINK_MSG_H
 #define RXF_NETLINK_MSG_H
 
-#include "netlink_gen.h"
+#include "control/netlink_gen.h"
 #include "port.h"
 #include "report.h"
 

@@ -12,10 +12,10 @@
 #include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
-#include "cc/rcc_share.h"
+#include "rxe_flow/cc/rcc_share.h"
 #include "counters.h"
 #include "pfc.h"
-#include "settings.h"
+#include "rxe_flow/net/settings.h"
 
 /* Never changed once published: a new one replaces it, under RTNL. */
 struct rxf_config {

@@ -13,7 +13,7 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
-#include "roce/icrc.h"
+#include "rxe_flow/proto/icrc.h"
 
 /* A peer, as this host sees it. IPv4 addresses are mapped. */
 struct rxf_addrs {

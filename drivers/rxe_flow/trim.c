@@ -8,7 +8,7 @@
 
 #include "port.h"
 #include "skb.h"
-#include "transport/wire.h"
+#include "rxe_flow/proto/wire.h"
 
 static bool is_cut_short(const struct sk_buff *skb)
 {

@@ -29,7 +29,8 @@ file(GLOB pure_sources CONFIGURE_DEPENDS
   ${RXEFLOW_ROOT}/drivers/common/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/cc/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/roce/*.c
-  ${RXEFLOW_ROOT}/drivers/rxe_flow/transport/*.c)
+  ${RXEFLOW_ROOT}/drivers/rxe_flow/proto/*.c
+  ${RXEFLOW_ROOT}/drivers/rxe_flow/recovery/*.c)
 add_library(pure STATIC ${pure_sources} ${RXEFLOW_ROOT}/drivers/sch_rxeflow/policy.c)
 set_target_properties(pure PROPERTIES UNITY_BUILD OFF)
 target_compile_options(pure PRIVATE -O1)

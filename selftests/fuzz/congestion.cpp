@@ -9,7 +9,7 @@
 
 extern "C" {
 #include "rxe_flow/cc/rcc_share.h"
-#include "rxe_flow/transport/wire.h"
+#include "rxe_flow/proto/wire.h"
 }
 
 namespace {

@@ -2,12 +2,12 @@
 // The parsers of the private header and of RoCEv2's, and the ICRC. Each is given a buffer of
 // exactly the size that it may read, so that the sanitizer sees any step beyond.
 #include "target.hpp"
-#include "transport/ends.hpp"
+#include "rxe_flow/recovery/ends.hpp"
 
 #include <algorithm>
 
 extern "C" {
-#include "rxe_flow/roce/icrc.h"
+#include "rxe_flow/proto/icrc.h"
 }
 
 namespace {

@@ -6,7 +6,7 @@
 
 extern "C" {
 #include "rxe_flow/roce/psn.h"
-#include "rxe_flow/transport/meter.h"
+#include "rxe_flow/recovery/meter.h"
 }
 
 namespace {

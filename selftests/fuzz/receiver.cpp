@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The receiver under any epochs, numbers and stamps, beside a model of what it should hold.
 #include "target.hpp"
-#include "transport/ends.hpp"
+#include "rxe_flow/recovery/ends.hpp"
 
 #include <algorithm>
 #include <set>

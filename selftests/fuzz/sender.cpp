@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The sender: alone under forged feedback, and with an honest receiver over a hostile network.
 #include "target.hpp"
-#include "transport/ends.hpp"
+#include "rxe_flow/recovery/ends.hpp"
 
 #include <algorithm>
 #include <deque>

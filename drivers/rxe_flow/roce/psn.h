@@ -6,7 +6,7 @@
 #ifndef RXF_PSN_H
 #define RXF_PSN_H
 
-#include "header.h"
+#include "rxe_flow/proto/header.h"
 
 /* rxe issues no request further than this ahead of the last ACK. */
 #define RXF_RXE_PSN_WINDOW 128

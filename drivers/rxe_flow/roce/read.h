@@ -14,7 +14,7 @@
 #ifndef RXF_ROCE_READ_H
 #define RXF_ROCE_READ_H
 
-#include "header.h"
+#include "rxe_flow/proto/header.h"
 
 #define RXF_READ_PIECE_PSNS 256
 /* No path MTU makes more than one piece of a READ of this size. */

@@ -6,7 +6,7 @@
 #include <vector>
 
 extern "C" {
-#include "rxe_flow/roce/icrc.h"
+#include "rxe_flow/proto/icrc.h"
 }
 
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 extern "C" {
-#include "rxe_flow/transport/receiver.h"
-#include "rxe_flow/transport/sender.h"
+#include "rxe_flow/recovery/receiver.h"
+#include "rxe_flow/recovery/sender.h"
 }
 
 using Bytes = std::vector<u8>;

@@ -4,9 +4,9 @@
 #include "ends.hpp"
 
 extern "C" {
-#include "rxe_flow/roce/header.h"
-#include "rxe_flow/transport/meter.h"
-#include "rxe_flow/transport/pacer.h"
+#include "rxe_flow/proto/header.h"
+#include "rxe_flow/recovery/meter.h"
+#include "rxe_flow/recovery/pacer.h"
 }
 
 namespace {

@@ -3,7 +3,7 @@
 #ifndef RXF_RECEIVER_H
 #define RXF_RECEIVER_H
 
-#include "wire.h"
+#include "rxe_flow/proto/wire.h"
 
 /* All zeroes is "no epoch yet". */
 struct rxf_receiver {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "meter.h"
 
-#include "rxe_flow/roce/header.h"
+#include "rxe_flow/proto/header.h"
 
 void rxf_meter_sent(struct rxf_meter *meter, u32 psn, u32 span, bool answered,
 		    u64 now_ns)

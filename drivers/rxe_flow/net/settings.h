@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 #include "common/prio_map.h"
-#include "cc/cc.h"
+#include "rxe_flow/cc/cc.h"
 #include "uapi/rxe_flow.h"
 
 struct netlink_ext_ack;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "rtt.h"
 
-#include "wire.h"
+#include "rxe_flow/proto/wire.h"
 
 /* Keeps every sum of a few round trips within 32 bits. */
 #define MAX_SAMPLE_NS (500 * NSEC_PER_MSEC)

@@ -13,7 +13,7 @@
 #include "rxe_flow/cc/cc.h"
 #include "paths.h"
 #include "rtt.h"
-#include "wire.h"
+#include "rxe_flow/proto/wire.h"
 
 enum rxf_slot_state {
 	RXF_SLOT_UNSENT,

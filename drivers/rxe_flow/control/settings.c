@@ -6,7 +6,7 @@
 #include <linux/sizes.h>
 #include <net/netlink.h>
 
-#include "settings.h"
+#include "rxe_flow/net/settings.h"
 
 /* Below this, one pause frame would stop a priority for more than 5 minutes. */
 #define MIN_SPEED_BPS 100000

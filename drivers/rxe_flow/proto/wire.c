@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "wire.h"
 
-#include "rxe_flow/roce/header.h"
+#include "rxe_flow/proto/header.h"
 
 #define CHECK_OFFSET 2
 #define FEEDBACK_SACK_LEN 26
