@@ -104,61 +104,94 @@ attribute-sets:
     doc: Documentation/commands.md explains each, under the same name.
     attributes:
       - {name: pad, type: pad}
-      - {name: enable, type: u8, checks: {max: 1}}
-      - {name: recovery, type: u8, enum: recovery}
-      - {name: cc, type: u8, enum: cc}
-      - name: speed
-        type: u64
-        checks: {max: 10000000000000}
-        doc: In bit/s, from 100000. 0 is the link's speed.
-      - {name: paths, type: u16, checks: {min: 1, max: 256}}
-      - {name: dscp, type: u8, checks: {max: 63}}
-      - {name: np-cnp-dscp, type: u8, checks: {max: 63}}
-      - name: dscp-prio
-        type: binary
-        checks: {exact-len: 64}
-        doc: A byte for each DSCP, which is a priority or, in a request, prio-keep.
-      - {name: trim, type: u8, checks: {max: 1}}
-      - {name: trimmable-dscp, type: u8, checks: {max: 63}}
-      - {name: trimmed-dscp, type: u8, checks: {max: 63}}
-      - {name: prio-pfc, type: bitfield32, enum: prio}
-      - {name: pfc-prevention-tout, type: u32, checks: {max: 60000}, doc: In ms. 0 is off.}
-      - {name: pfc-storm-tout, type: u32, checks: {max: 60000}, doc: In ms. 0 is off.}
-      - {name: pfc-restore-time, type: u32, checks: {min: 1, max: 60000}, doc: In ms.}
-      - {name: pfc-xoff, type: u32, checks: {min: 1, max: 1073741824}, doc: In bytes.}
-      - {name: pfc-xon, type: u32, checks: {max: 1073741824}, doc: In bytes. Below pfc-xoff.}
-      - {name: max-flows, type: u32, checks: {min: 1, max: 16777216}}
-      - {name: max-memory, type: u64, checks: {min: 65536, max: 1099511627776}, doc: In bytes.}
-      - {name: np-min-time-between-cnps, type: u32, checks: {max: 1000000}, doc: In us. 0 is auto.}
-      - {name: rp-time-reset, type: u32, checks: {max: 1000000}, doc: In us. 0 is auto.}
-      - {name: rp-byte-reset, type: u32, checks: {max: 16777215}, doc: In units of 64 bytes.}
-      - {name: rp-threshold, type: u32, checks: {min: 1, max: 31}}
-      - {name: rp-ai-rate, type: u32, checks: {max: 1000000000}, doc: In kbit/s. 0 is auto.}
-      - {name: rp-hai-rate, type: u32, checks: {max: 1000000000}, doc: In kbit/s. 0 is auto.}
-      - {name: rp-max-rate, type: u32, checks: {max: 1000000000}, doc: In kbit/s. 0 is auto.}
-      - {name: rp-min-rate, type: u32, checks: {max: 1000000000}, doc: In kbit/s. 0 is auto.}
-      - name: rp-rate-to-set-on-first-cnp
-        type: u32
-        checks: {max: 1000000000}
-        doc: In kbit/s. 0 is auto.
-      - {name: rp-gd, type: u32, checks: {min: 10, max: 15}}
-      - {name: rp-min-dec-fac, type: u32, checks: {min: 1, max: 100}, doc: In per cent.}
-      - {name: rp-dce-tcp-g, type: u32, checks: {max: 1023}, doc: In 1/1024.}
-      - {name: rp-dce-tcp-rtt, type: u32, checks: {max: 1000000}, doc: In us. 0 is auto.}
-      - {name: rp-initial-alpha-value, type: u32, checks: {min: 1, max: 1024}, doc: In 1/1024.}
-      - name: rp-rate-reduce-monitor-period
-        type: u32
-        checks: {max: 1000000}
-        doc: In us. 0 is auto.
-      - {name: rp-clamp-tgt-rate, type: u32, checks: {max: 1}}
-      - {name: rp-clamp-tgt-rate-ati, type: u32, checks: {max: 1}}
-      - {name: rogue-target-delay, type: u32, checks: {max: 1000000}, doc: In us. 0 is auto.}
-      - {name: rogue-initial-window, type: u32, checks: {min: 1, max: 128}, doc: In packets.}
-      - {name: rogue-loss-tolerance, type: u32, checks: {min: 1, max: 100}, doc: In per cent.}
-      - {name: rcc-full-load, type: u32, checks: {min: 50, max: 100}, doc: In per cent.}
-      - {name: rcc-delay-threshold, type: u32, checks: {max: 1000000}, doc: In us. 0 is auto.}
-      - {name: rcc-kp, type: u32, checks: {max: 1000}, doc: In 1/1000.}
-      - {name: rcc-kd, type: u32, checks: {max: 1000}, doc: In 1/1000.}
+      # BEGIN GENERATED. Do not edit: generated from Documentation/netlink/settings.yaml.
+      - {name: enable, type: u8, checks: {max: 1},
+         doc: "off leaves the traffic to stock rxe."}
+      - {name: recovery, type: u8, enum: recovery,
+         doc: "go-back-n keeps every flow in standard mode."}
+      - {name: cc, type: u8, enum: cc,
+         doc: "the congestion controller; auto is rogue."}
+      - {name: speed, type: u64, checks: {max: 10000000000000},
+         doc: "what controllers and pause quanta scale from; auto is the link's. In bit/s. 0 is auto, or from 100000."}
+      - {name: paths, type: u16, checks: {min: 1, max: 256},
+         doc: "UDP source ports that one flow is spread over."}
+      - {name: dscp, type: u8, checks: {max: 63},
+         doc: "for packets that rxe sends with DSCP 0."}
+      - {name: np-cnp-dscp, type: u8, checks: {max: 63},
+         doc: "for CNPs and other control packets."}
+      - {name: dscp-prio, type: binary, checks: {exact-len: 64},
+         doc: "the priority of each DSCP. A byte for each, which in a request may be prio-keep."}
+      - {name: trim, type: u8, checks: {max: 1},
+         doc: "mark data as trimmable."}
+      - {name: trimmable-dscp, type: u8, checks: {max: 63},
+         doc: "for data that a switch may trim."}
+      - {name: trimmed-dscp, type: u8, checks: {max: 63},
+         doc: "what a switch gives a trimmed packet."}
+      - {name: prio-pfc, type: bitfield32, enum: prio,
+         doc: "the priorities that send and obey pauses."}
+      - {name: pfc-prevention-tout, type: u32, checks: {max: 60000},
+         doc: "stop sending pauses when receiving has stalled this long; 0 is never. In ms."}
+      - {name: pfc-storm-tout, type: u32, checks: {max: 60000},
+         doc: "stop obeying a pause that has lasted this long; 0 is never. In ms."}
+      - {name: pfc-restore-time, type: u32, checks: {min: 1, max: 60000},
+         doc: "calm time after which a watchdog restores pauses. In ms."}
+      - {name: pfc-xoff, type: u32, checks: {min: 1, max: 1073741824},
+         doc: "rxe's receive backlog at which pauses start. In bytes."}
+      - {name: pfc-xon, type: u32, checks: {max: 1073741824},
+         doc: "the backlog at which they end; below pfc-xoff. In bytes."}
+      - {name: max-flows, type: u32, checks: {min: 1, max: 16777216},
+         doc: "the most flows that the port keeps."}
+      - {name: max-memory, type: u64, checks: {min: 65536, max: 1099511627776},
+         doc: "the most packet memory that the port holds. In bytes."}
+      - {name: np-min-time-between-cnps, type: u32, checks: {max: 1000000},
+         doc: "least gap between one flow's CNPs. In us. 0 is auto."}
+      - {name: rp-time-reset, type: u32, checks: {max: 1000000},
+         doc: "DCQCN: period of the increase timer. In us. 0 is auto."}
+      - {name: rp-byte-reset, type: u32, checks: {max: 16777215},
+         doc: "DCQCN: the byte counter, in units of 64 bytes; 0 is off."}
+      - {name: rp-threshold, type: u32, checks: {min: 1, max: 31},
+         doc: "DCQCN: the stage at which fast recovery ends."}
+      - {name: rp-ai-rate, type: u32, checks: {max: 1000000000},
+         doc: "DCQCN: step of additive increase. In kbit/s. 0 is auto."}
+      - {name: rp-hai-rate, type: u32, checks: {max: 1000000000},
+         doc: "DCQCN: step of hyper increase. In kbit/s. 0 is auto."}
+      - {name: rp-max-rate, type: u32, checks: {max: 1000000000},
+         doc: "DCQCN: the highest rate. In kbit/s. 0 is auto."}
+      - {name: rp-min-rate, type: u32, checks: {max: 1000000000},
+         doc: "DCQCN: the lowest rate. In kbit/s. 0 is auto."}
+      - {name: rp-rate-to-set-on-first-cnp, type: u32, checks: {max: 1000000000},
+         doc: "DCQCN: the rate after a flow's first CNP. In kbit/s. 0 is auto."}
+      - {name: rp-gd, type: u32, checks: {min: 10, max: 15},
+         doc: "DCQCN: a cut takes alpha * 1024 / 2^N of the rate."}
+      - {name: rp-min-dec-fac, type: u32, checks: {min: 1, max: 100},
+         doc: "DCQCN: per cent of the rate that a cut leaves at least."}
+      - {name: rp-dce-tcp-g, type: u32, checks: {max: 1023},
+         doc: "DCQCN: 1024ths of alpha that an update keeps."}
+      - {name: rp-dce-tcp-rtt, type: u32, checks: {max: 1000000},
+         doc: "DCQCN: period of alpha's decay. In us. 0 is auto."}
+      - {name: rp-initial-alpha-value, type: u32, checks: {min: 1, max: 1024},
+         doc: "DCQCN: alpha at the first CNP, in 1024ths."}
+      - {name: rp-rate-reduce-monitor-period, type: u32, checks: {max: 1000000},
+         doc: "DCQCN: least gap between two cuts. In us. 0 is auto."}
+      - {name: rp-clamp-tgt-rate, type: u32, checks: {max: 1},
+         doc: "DCQCN: 1 makes every cut set the target rate to the current one."}
+      - {name: rp-clamp-tgt-rate-ati, type: u32, checks: {max: 1},
+         doc: "DCQCN: 1 does so for a cut that follows a timer increase."}
+      - {name: rogue-target-delay, type: u32, checks: {max: 1000000},
+         doc: "RoGUE: the queueing delay to aim for. In us. 0 is auto."}
+      - {name: rogue-initial-window, type: u32, checks: {min: 1, max: 128},
+         doc: "RoGUE: the first window, in packets."}
+      - {name: rogue-loss-tolerance, type: u32, checks: {min: 1, max: 100},
+         doc: "RoGUE: loss above this per cent is congestion, queue or none."}
+      - {name: rcc-full-load, type: u32, checks: {min: 50, max: 100},
+         doc: "RCC: the last hop is full at this per cent of speed."}
+      - {name: rcc-delay-threshold, type: u32, checks: {max: 1000000},
+         doc: "RCC: queueing delay that shows congestion. In us. 0 is auto."}
+      - {name: rcc-kp, type: u32, checks: {max: 1000},
+         doc: "RCC: proportional gain, in thousandths."}
+      - {name: rcc-kd, type: u32, checks: {max: 1000},
+         doc: "RCC: derivative gain, in thousandths."}
+      # END GENERATED
 
   - name: counter
     attributes:

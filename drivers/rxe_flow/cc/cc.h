@@ -8,69 +8,12 @@
 #define RXF_CC_H
 
 #include "common/pure.h"
+#include "rxe_flow/cc/params_gen.h"
 
 #define RXF_CC_NO_WINDOW U32_MAX
 #define RXF_CC_UNPACED 0
 /* Far more than rxe keeps in flight, and small enough to multiply freely. */
 #define RXF_CC_MAX_WINDOW (16U << 20)
-
-/*
- * The tunables, each with its unit, range and default. "auto" is 0, and scales
- * from the line rate or the path. DCQCN's have the names that mlx5 gives them,
- * but rates are in kbit/s, since a Mbit/s is too coarse a step on slow links.
- */
-struct rxf_cc_params {
-	/* us, 0-1000000, auto: least gap between one flow's CNPs */
-	u32 np_min_time_between_cnps;
-	/* us, 0-1000000, auto: period of the increase timer */
-	u32 rp_time_reset;
-	/* units of 64 bytes, 0-16777215, 0: the byte counter; 0 is off */
-	u32 rp_byte_reset;
-	/* 1-31, 5: the stage at which fast recovery ends */
-	u32 rp_threshold;
-	/* kbit/s, 0-1000000000, auto: step of additive increase */
-	u32 rp_ai_rate;
-	/* kbit/s, 0-1000000000, auto: step of hyper increase */
-	u32 rp_hai_rate;
-	/* kbit/s, 0-1000000000, auto: the highest rate */
-	u32 rp_max_rate;
-	/* kbit/s, 0-1000000000, auto: the lowest rate */
-	u32 rp_min_rate;
-	/* kbit/s, 0-1000000000, auto: the rate after a flow's first CNP */
-	u32 rp_rate_to_set_on_first_cnp;
-	/* 10-15, 11: a cut takes alpha * 1024 / 2^rp_gd of the rate */
-	u32 rp_gd;
-	/* percent, 1-100, 50: the least part of the rate that a cut leaves */
-	u32 rp_min_dec_fac;
-	/* 1/1024, 0-1023, 960: the part of alpha that an update keeps, 1 - g */
-	u32 rp_dce_tcp_g;
-	/* us, 0-1000000, auto: period of alpha's decay */
-	u32 rp_dce_tcp_rtt;
-	/* 1/1024, 1-1024, 1024: alpha at the first CNP */
-	u32 rp_initial_alpha_value;
-	/* us, 0-1000000, auto: least gap between two cuts */
-	u32 rp_rate_reduce_monitor_period;
-	/* 0-1, 0: every cut sets the target rate to the current one */
-	u32 rp_clamp_tgt_rate;
-	/* 0-1, 1: otherwise, so does a cut that follows a timer increase */
-	u32 rp_clamp_tgt_rate_ati;
-
-	/* us, 0-1000000, auto: the queueing delay that RoGUE aims for */
-	u32 rogue_target_delay;
-	/* packets, 1-128, 2: RoGUE's first window */
-	u32 rogue_initial_window;
-	/* percent, 1-100, 15: loss above this is congestion, queue or none */
-	u32 rogue_loss_tolerance;
-
-	/* percent, 50-100, 90: the last hop is full at this part of `speed` */
-	u32 rcc_full_load;
-	/* us, 0-1000000, auto: queueing delay that shows congestion */
-	u32 rcc_delay_threshold;
-	/* 1/1000, 0-1000, 40: the PID controller's proportional gain */
-	u32 rcc_kp;
-	/* 1/1000, 0-1000, 300: its derivative gain */
-	u32 rcc_kd;
-};
 
 /* Fills in the defaults. */
 void rxf_cc_params_init(struct rxf_cc_params *params);

@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Settings: their defaults, and their way in and out of netlink. Each one's own
- * range is in the spec, and so in the policy. Rules that join several are here.
+ * Settings' way in and out of netlink. Each one's own range is in the policy,
+ * which is generated. Rules that join several are here.
  */
-#include <linux/sizes.h>
 #include <net/netlink.h>
 
 #include "rxe_flow/net/settings.h"
-
-/* Below this, one pause frame would stop a priority for more than 5 minutes. */
-#define MIN_SPEED_BPS 100000
 
 #define ALL_PRIOS (BIT(RXF_PRIO_COUNT) - 1)
 
@@ -26,73 +22,14 @@ struct member {
 	}
 
 static const struct member members[RXE_FLOW_A_SETTINGS_MAX + 1] = {
-	SETTING(ENABLE, enable),
-	SETTING(RECOVERY, recovery),
-	SETTING(CC, cc),
-	SETTING(SPEED, speed_bps),
-	SETTING(PATHS, paths),
-	SETTING(DSCP, dscp),
-	SETTING(NP_CNP_DSCP, np_cnp_dscp),
-	SETTING(DSCP_PRIO, dscp_prio),
-	SETTING(TRIM, trim),
-	SETTING(TRIMMABLE_DSCP, trimmable_dscp),
-	SETTING(TRIMMED_DSCP, trimmed_dscp),
-	SETTING(PRIO_PFC, prio_pfc),
-	SETTING(PFC_PREVENTION_TOUT, pfc_prevention_tout_ms),
-	SETTING(PFC_STORM_TOUT, pfc_storm_tout_ms),
-	SETTING(PFC_RESTORE_TIME, pfc_restore_time_ms),
-	SETTING(PFC_XOFF, pfc_xoff_bytes),
-	SETTING(PFC_XON, pfc_xon_bytes),
-	SETTING(MAX_FLOWS, max_flows),
-	SETTING(MAX_MEMORY, max_memory_bytes),
-	SETTING(NP_MIN_TIME_BETWEEN_CNPS, cc_params.np_min_time_between_cnps),
-	SETTING(RP_TIME_RESET, cc_params.rp_time_reset),
-	SETTING(RP_BYTE_RESET, cc_params.rp_byte_reset),
-	SETTING(RP_THRESHOLD, cc_params.rp_threshold),
-	SETTING(RP_AI_RATE, cc_params.rp_ai_rate),
-	SETTING(RP_HAI_RATE, cc_params.rp_hai_rate),
-	SETTING(RP_MAX_RATE, cc_params.rp_max_rate),
-	SETTING(RP_MIN_RATE, cc_params.rp_min_rate),
-	SETTING(RP_RATE_TO_SET_ON_FIRST_CNP,
-		cc_params.rp_rate_to_set_on_first_cnp),
-	SETTING(RP_GD, cc_params.rp_gd),
-	SETTING(RP_MIN_DEC_FAC, cc_params.rp_min_dec_fac),
-	SETTING(RP_DCE_TCP_G, cc_params.rp_dce_tcp_g),
-	SETTING(RP_DCE_TCP_RTT, cc_params.rp_dce_tcp_rtt),
-	SETTING(RP_INITIAL_ALPHA_VALUE, cc_params.rp_initial_alpha_value),
-	SETTING(RP_RATE_REDUCE_MONITOR_PERIOD,
-		cc_params.rp_rate_reduce_monitor_period),
-	SETTING(RP_CLAMP_TGT_RATE, cc_params.rp_clamp_tgt_rate),
-	SETTING(RP_CLAMP_TGT_RATE_ATI, cc_params.rp_clamp_tgt_rate_ati),
-	SETTING(ROGUE_TARGET_DELAY, cc_params.rogue_target_delay),
-	SETTING(ROGUE_INITIAL_WINDOW, cc_params.rogue_initial_window),
-	SETTING(ROGUE_LOSS_TOLERANCE, cc_params.rogue_loss_tolerance),
-	SETTING(RCC_FULL_LOAD, cc_params.rcc_full_load),
-	SETTING(RCC_DELAY_THRESHOLD, cc_params.rcc_delay_threshold),
-	SETTING(RCC_KP, cc_params.rcc_kp),
-	SETTING(RCC_KD, cc_params.rcc_kd),
+#include "rxe_flow/control/members_gen.h"
 };
 
 void rxf_settings_init(struct rxf_settings *settings)
 {
 	struct rxf_prio_map map;
 
-	*settings = (struct rxf_settings){
-		.enable = true,
-		.recovery = RXE_FLOW_RECOVERY_SELECTIVE,
-		.cc = RXE_FLOW_CC_AUTO,
-		.paths = 1,
-		.np_cnp_dscp = 48,
-		.trimmable_dscp = 10,
-		.trimmed_dscp = 11,
-		.pfc_prevention_tout_ms = 100,
-		.pfc_storm_tout_ms = 200,
-		.pfc_restore_time_ms = 200,
-		.pfc_xoff_bytes = SZ_256K,
-		.pfc_xon_bytes = SZ_128K,
-		.max_flows = 65536,
-		.max_memory_bytes = SZ_256M,
-	};
+	*settings = (struct rxf_settings)RXF_SETTINGS_DEFAULTS;
 	rxf_prio_map_init(&map);
 	memcpy(settings->dscp_prio, map.prio, sizeof(settings->dscp_prio));
 	rxf_cc_params_init(&settings->cc_params);
@@ -141,7 +78,7 @@ static int parse_one(struct rxf_settings *settings, const struct nlattr *attr,
 static int check_whole(const struct rxf_settings *settings,
 		       struct netlink_ext_ack *extack)
 {
-	if (settings->speed_bps && settings->speed_bps < MIN_SPEED_BPS)
+	if (settings->speed_bps && settings->speed_bps < RXF_MIN_SPEED_BPS)
 		NL_SET_ERR_MSG(extack, "speed must be auto or from 100kbit");
 	else if (settings->pfc_xon_bytes >= settings->pfc_xoff_bytes)
 		NL_SET_ERR_MSG(extack, "pfc-xon must be below pfc-xoff");
