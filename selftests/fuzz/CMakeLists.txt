@@ -49,7 +49,8 @@ target_link_libraries(fuzz-drivers PRIVATE pure)
 set(tool_sources common/units.cpp rxeflow/codecs.cpp rxeflow/error.cpp rxeflow/field.cpp
   rxeflow/netlink.cpp rxeflow/record.cpp rxeflow/schema.cpp rxeflow/settings_file.cpp
   rxeflow/switch_fields.cpp rxeflow/words.cpp)
-set(perf_sources perf/histogram.cpp perf/hosts.cpp perf/layout.cpp perf/protocol.cpp perf/spec.cpp)
+set(perf_sources perf/net/hosts.cpp perf/net/protocol.cpp perf/stats/histogram.cpp
+  perf/traffic/layout.cpp perf/traffic/spec.cpp)
 foreach(library tool perf)
   list(TRANSFORM ${library}_sources PREPEND ${RXEFLOW_ROOT}/userspace/)
   add_library(${library} STATIC ${${library}_sources})

@@ -2,9 +2,9 @@
 // What rxeflow-perf reads: its peers' messages, and lists of hosts.
 #include "target.hpp"
 
-#include "perf/hosts.hpp"
-#include "perf/layout.hpp"
-#include "perf/protocol.hpp"
+#include "perf/net/hosts.hpp"
+#include "perf/net/protocol.hpp"
+#include "perf/traffic/layout.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "perf/commands.hpp"
+#include "perf/commands/commands.hpp"
 
 #include <fmt/core.h>
 #include <sys/prctl.h>

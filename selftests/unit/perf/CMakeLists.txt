@@ -2,8 +2,9 @@
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-set(sources arrivals.cpp flow.cpp histogram.cpp layout.cpp meter.cpp pattern.cpp protocol.cpp
-  reduction.cpp spec.cpp ../common/units.cpp)
+set(sources net/protocol.cpp stats/histogram.cpp stats/meter.cpp traffic/arrivals.cpp
+  traffic/flow.cpp traffic/layout.cpp traffic/pattern.cpp traffic/reduction.cpp traffic/spec.cpp
+  ../common/units.cpp)
 list(TRANSFORM sources PREPEND ${RXEFLOW_ROOT}/userspace/perf/)
 
 add_executable(perf_test flow_test.cpp protocol_test.cpp statistics_test.cpp ${sources})

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // A requester and a responder joined by memcpy, with faults put in on purpose.
-#include "perf/flow.hpp"
-#include "perf/reduction.hpp"
+#include "perf/traffic/flow.hpp"
+#include "perf/traffic/reduction.hpp"
 
 #include <gtest/gtest.h>
 

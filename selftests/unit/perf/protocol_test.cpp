@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "perf/protocol.hpp"
+#include "perf/net/protocol.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "perf/arrivals.hpp"
 #include "perf/errors.hpp"
-#include "perf/meter.hpp"
+#include "perf/stats/meter.hpp"
+#include "perf/traffic/arrivals.hpp"
 
 #include <gtest/gtest.h>
 
