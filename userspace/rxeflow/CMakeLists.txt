@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET libnl-genl-3.0)
+pkg_check_modules(LIBKMOD REQUIRED IMPORTED_TARGET libkmod>=30)
 
 add_executable(rxeflow
   apply.cpp
@@ -25,5 +26,6 @@ add_executable(rxeflow
   updown.cpp
   words.cpp)
 target_include_directories(rxeflow PRIVATE ${RXEFLOW_ROOT}/drivers)
-target_link_libraries(rxeflow PRIVATE rxeflow_common PkgConfig::LIBNL nlohmann_json::nlohmann_json)
+target_link_libraries(rxeflow PRIVATE
+  rxeflow_common PkgConfig::LIBKMOD PkgConfig::LIBNL nlohmann_json::nlohmann_json)
 install(TARGETS rxeflow)

@@ -81,11 +81,11 @@ std::vector<Finding> diagnose_host(const std::optional<std::string> &device)
     std::vector<Finding> findings;
     if (!module_loaded("rdma_rxe"))
         findings.push_back({"rxe-missing", "the kernel's Soft-RoCE driver, rdma_rxe, is not loaded",
-                            "\"rxeflow up {0}\"; if modprobe cannot find rdma_rxe, install the "
+                            "\"rxeflow up {0}\"; if that cannot find rdma_rxe, install the "
                             "kernel's extra modules, or a kernel with CONFIG_RDMA_RXE"});
     if (!module_loaded("rxe_flow"))
         findings.push_back({"module-missing", "the rxe_flow module is not loaded",
-                            "\"rxeflow up {0}\"; if modprobe cannot find rxe_flow, build it for "
+                            "\"rxeflow up {0}\"; if that cannot find rxe_flow, build it for "
                             "this kernel (\"dkms status\"); if it rejects the key, sign it"});
     if (findings.empty() && !has_port(device))
         findings.push_back({"device-missing",

@@ -8,7 +8,7 @@ namespace rxeflow {
 
 bool module_loaded(const std::string &name);
 
-// Does nothing if it is loaded. Otherwise modprobe does the work, and prints its own complaints.
+// Does nothing if it is loaded. Loads its dependencies too, with the options in modprobe.d.
 void load_module(const std::string &name);
 
 // Returns whether it is gone. One that is in use stays.

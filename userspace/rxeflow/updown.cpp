@@ -37,7 +37,7 @@ long check_call(long result, const char *call)
     return result;
 }
 
-// Before anything is tried, since modprobe and rxe would each refuse in words that mislead.
+// Before anything is tried, since libkmod and rxe would each refuse in words that mislead.
 void require_privilege()
 {
     __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
