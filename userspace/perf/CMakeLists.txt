@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 pkg_check_modules(ibverbs REQUIRED IMPORTED_TARGET libibverbs)
+find_package(CLI11 REQUIRED)
 find_package(Threads REQUIRED)
 
 # A folder includes only from those above it. The first two need no device and no network.
@@ -25,5 +26,5 @@ add_executable(rxeflow-perf
 # Designated initializers leave the other members at their defaults on purpose.
 target_compile_options(rxeflow-perf PRIVATE -Wno-missing-field-initializers)
 target_link_libraries(rxeflow-perf PRIVATE
-  rxeflow_common nlohmann_json::nlohmann_json PkgConfig::ibverbs Threads::Threads)
+  rxeflow_common CLI11::CLI11 nlohmann_json::nlohmann_json PkgConfig::ibverbs Threads::Threads)
 install(TARGETS rxeflow-perf)

@@ -35,20 +35,40 @@ Nanos time_span(std::string_view text)
     return time;
 }
 
-std::pair<std::string_view, std::optional<std::string_view>> split_at_equals(std::string_view text)
+// The man page and the completion read this, and CLI11's own layout changes between its versions.
+void print_help(const CLI::App &app, std::string_view command, std::string_view operand)
 {
-    const std::size_t equals = text.find('=');
-    if (equals == std::string_view::npos) {
-        return {text, std::nullopt};
+    fmt::print("Usage: rxeflow-perf {} [OPTION...] {}\n\n", command, operand);
+    for (const CLI::Option *option : app.get_options()) {
+        if (option->nonpositional() && option != app.get_help_ptr()) {
+            fmt::print("  {:<24} {}\n", option->get_name() + " " + option->get_type_name(),
+                       option->get_description());
+        }
     }
-    return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
 } // namespace
 
+void Options::add(const Option &option)
+{
+    const auto set = [this, option](const std::string &value) {
+        try {
+            option.set(value);
+        } catch (const UsageError &error) {
+            throw UsageError(fmt::format("{} '{}': {}", option.name, value, error.what()));
+        }
+        given_.insert(option.name);
+    };
+    app_.add_option(fmt::format("--{}", option.name), CLI::callback_t(), std::string(option.help))
+        ->type_name(std::string(option.value_name))
+        ->take_all()
+        ->each(set);
+}
+
 void Options::flag(std::string_view name, std::string_view help, bool &target)
 {
-    add({name, "", help, [&target](std::string_view) { target = true; }});
+    const std::string names = fmt::format("{}--{}", name == "json" ? "-j," : "", name);
+    app_.add_flag(names, target, std::string(help))->disable_flag_override();
 }
 
 void Options::number(std::string_view name, std::string_view help, std::uint32_t &target)
@@ -106,74 +126,36 @@ void Options::addresses(std::string_view name, std::string_view help,
 
 std::string Options::parse(Arguments arguments, std::string_view command, std::string_view operand)
 {
-    std::optional<std::string> found;
-    for (std::size_t at = 0; at < arguments.size(); at++) {
-        const std::string_view word = arguments[at] == "-j" ? "--json" : arguments[at];
-        if (word == "--help" || word == "-h") {
-            print_help(command, operand);
-            throw HelpShown();
-        }
-        if (word.starts_with("--")) {
-            auto [name, value] = split_at_equals(word.substr(2));
-            const Option &option = find(name);
-            if (!value && !option.value_name.empty() && at + 1 < arguments.size()) {
-                value = arguments[++at];
-            }
-            apply(option, value);
-        } else if (found || operand.empty() || word.starts_with('-')) {
-            throw UsageError(fmt::format("unexpected '{}'", word));
-        } else {
-            found = word;
-        }
+    std::string found;
+    if (!operand.empty()) {
+        app_.add_option("operand", found);
     }
-    if (!found && !operand.empty()) {
+    try {
+        // CLI11 takes words from the back.
+        app_.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::CallForHelp &) {
+        print_help(app_, command, operand);
+        throw HelpShown();
+    } catch (const CLI::ParseError &error) {
+        throw UsageError(error.what());
+    }
+    // Not required(), whose complaint would hide that of an unknown option.
+    if (!operand.empty() && app_.count("operand") == 0) {
         throw UsageError(fmt::format("{} needs {}", command, operand));
     }
-    return found.value_or("");
+    return found;
 }
 
 void Options::parse_list(std::string_view list)
 {
-    for (const std::string &item : split_list(list)) {
-        const auto [name, value] = split_at_equals(item);
-        apply(find(name), value);
-    }
-}
-
-bool Options::given(std::string_view name) const
-{
-    return std::ranges::find(given_, name) != given_.end();
-}
-
-const Option &Options::find(std::string_view name) const
-{
-    const auto found = std::ranges::find(options_, name, &Option::name);
-    if (found == options_.end()) {
-        throw UsageError(fmt::format("unknown option '{}'", name));
-    }
-    return *found;
-}
-
-void Options::apply(const Option &option, std::optional<std::string_view> value)
-{
-    if (value.has_value() == option.value_name.empty()) {
-        throw UsageError(
-            fmt::format("{} {}", option.name, value ? "takes no value" : "needs a value"));
-    }
+    app_.set_help_flag();
     try {
-        option.set(value.value_or(""));
-    } catch (const UsageError &error) {
-        throw UsageError(fmt::format("{} '{}': {}", option.name, value.value_or(""), error.what()));
-    }
-    given_.push_back(option.name);
-}
-
-void Options::print_help(std::string_view command, std::string_view operand) const
-{
-    fmt::print("Usage: rxeflow-perf {} [OPTION...] {}\n\n", command, operand);
-    for (const Option &option : options_) {
-        fmt::print("  --{:<22} {}\n", fmt::format("{} {}", option.name, option.value_name),
-                   option.help);
+        // One at a time, so that a key without a value cannot take the next item for one.
+        for (const std::string &item : split_list(list)) {
+            app_.parse(std::vector{"--" + item});
+        }
+    } catch (const CLI::ParseError &error) {
+        throw UsageError(fmt::format("in '{}': {}", list, error.what()));
     }
 }
 

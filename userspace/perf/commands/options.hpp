@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-// Command lines. One table of options drives both parsing and help.
+// Command lines. CLI11 parses them, and this adds the kinds of value that the commands take.
 #pragma once
 
 #include "perf/session/network.hpp"
 
+// This leaves out CLI11's function bodies, on which clang-tidy would spend half a minute.
+#ifdef __clang_analyzer__
+#define CLI11_COMPILE
+#endif
+#include <CLI/CLI.hpp>
+
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,7 +22,7 @@ using Arguments = std::span<const std::string_view>;
 
 struct Option {
     std::string_view name;
-    std::string_view value_name; // empty for a flag
+    std::string_view value_name;
     std::string_view help;
     std::function<void(std::string_view)> set; // throws UsageError
 };
@@ -26,7 +33,7 @@ struct HelpShown : std::exception {};
 // The variables given to it must outlive it.
 class Options {
 public:
-    void add(Option option) { options_.push_back(std::move(option)); }
+    void add(const Option &option);
     void flag(std::string_view name, std::string_view help, bool &target);
     void number(std::string_view name, std::string_view help, std::uint32_t &target);
     void positive(std::string_view name, std::string_view help, std::uint64_t &target);
@@ -43,15 +50,11 @@ public:
     // Applies "name=value,flag,...".
     void parse_list(std::string_view list);
 
-    [[nodiscard]] bool given(std::string_view name) const;
+    [[nodiscard]] bool given(std::string_view name) const { return given_.contains(name); }
 
 private:
-    [[nodiscard]] const Option &find(std::string_view name) const;
-    void apply(const Option &option, std::optional<std::string_view> value);
-    void print_help(std::string_view command, std::string_view operand) const;
-
-    std::vector<Option> options_;
-    std::vector<std::string_view> given_;
+    CLI::App app_;
+    std::set<std::string_view> given_;
 };
 
 // Splits at commas. Throws if an item is empty.
