@@ -47,10 +47,7 @@ expect()
 	else
 		[[ $value =~ $number && $limit =~ $number ]] &&
 			awk "BEGIN { exit !($value ${symbols[$operator]} $limit) }"
-	fi || {
-		[[ ! $operator =~ ^-[lg] || ! -v KTAP_MISSED_BOUND ]] || : >"$KTAP_MISSED_BOUND"
-		fail "$what is '$value', expected $operator $limit"
-	}
+	fi || fail "$what is '$value', expected $operator $limit"
 	log "$what: $value"
 }
 
@@ -93,6 +90,24 @@ ktap_comment()
 	done
 }
 
+# Give each case its own random numbers, and the same ones in every run with this SEED.
+ktap_seed()
+{
+	local i code
+
+	KTAP_RANDOM=${SEED:-1}
+	for ((i = 0; i < ${#1}; i++)); do
+		printf -v code %d "'${1:i:1}"
+		KTAP_RANDOM=$(((KTAP_RANDOM * 31 + code) % 2 ** 32))
+	done
+}
+
+# Advance KTAP_RANDOM. Bash's RANDOM is left alone, since the soak makes its choices from that.
+ktap_draw()
+{
+	KTAP_RANDOM=$(((KTAP_RANDOM * 1664525 + 1013904223) % 2 ** 32))
+}
+
 # Sets "status". Bash ignores errexit inside a condition, so the case must not run in one.
 ktap_run_case()
 {
@@ -102,34 +117,23 @@ ktap_run_case()
 		set -e
 		open_scope
 		((EUID == 0)) || skip "needs root"
+		ktap_seed "$1"
 		eval "$1"
 	) 2>&1 | ktap_comment
 	status=${PIPESTATUS[0]}
 	set -e
 }
 
-# Losses, hashes and marks are random, so a sound module misses a bound now and then. Such a case
-# gets one more draw, and says so. Wrong data, a wait that runs out or a failed equality gets none.
-ktap_judge_case()
-{
-	rm -f "$KTAP_MISSED_BOUND"
-	ktap_run_case "$1"
-	if ((status != 0)) && [[ -e $KTAP_MISSED_BOUND ]]; then
-		echo '# SECOND DRAW'
-		ktap_run_case "$1"
-	fi
-}
-
 # Run the cases, each in a subshell that any failing command ends, and exit as a kselftest does.
 ktap_run()
 {
-	local i status result=0 KTAP_SKIP_REASON=$TMP/skipped KTAP_MISSED_BOUND=$TMP/missed
+	local i status result=0 KTAP_SKIP_REASON=$TMP/skipped
 
 	echo 'KTAP version 1'
 	echo "1..${#KTAP_NAMES[@]}"
 	for i in "${!KTAP_NAMES[@]}"; do
 		: >"$KTAP_SKIP_REASON"
-		ktap_judge_case "${KTAP_COMMANDS[i]}"
+		ktap_run_case "${KTAP_COMMANDS[i]}"
 		if ((status == 0)); then
 			echo "ok $((i + 1)) ${KTAP_NAMES[i]}"
 		elif ((status == KSFT_SKIP)) && [[ -s $KTAP_SKIP_REASON ]]; then

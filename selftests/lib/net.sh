@@ -242,10 +242,23 @@ route_add()
 	done | ip -n "${NS[$router]}" -batch -
 }
 
-# qdisc_set ROUTER PORT QDISC...: set or change a port's root qdisc.
+tc_takes_seeds()
+{
+	[[ -v NETEM_USAGE ]] || NETEM_USAGE=$(tc qdisc add netem help 2>&1 || true)
+	[[ $NETEM_USAGE == *seed* ]]
+}
+
+# qdisc_set ROUTER PORT QDISC...: set or change a port's root qdisc. Within a case netem gets a
+# seed, which Linux 6.1 ignores. The benchmark has no cases, so its repeats stay independent.
 qdisc_set()
 {
-	tc -n "${NS[$1]}" qdisc replace dev "$2" root "${@:3}"
+	local seed=()
+
+	if [[ $3 == netem && -v KTAP_RANDOM ]] && tc_takes_seeds; then
+		ktap_draw
+		seed=(seed "$KTAP_RANDOM")
+	fi
+	tc -n "${NS[$1]}" qdisc replace dev "$2" root "${@:3}" "${seed[@]}"
 }
 
 # port_qdisc N QDISC...: the same for the port that leads to host N.
