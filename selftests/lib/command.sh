@@ -15,6 +15,7 @@ refuses()
 	complaint=$("$@" 2>&1 >"$TMP/stdout") || status=$?
 	[[ $status == "$wanted" && $complaint == *"$text"* && ! -s $TMP/stdout ]] ||
 		fail "$*: status $status, '$complaint'; expected $wanted, '$text'"
+	ktap_judged
 }
 
 # shown DEVICE JQ_FILTER
@@ -36,4 +37,5 @@ exits()
 
 	"${@:2}" || status=$?
 	((status == $1)) || fail "${*:2}: status $status, expected $1"
+	ktap_judged
 }

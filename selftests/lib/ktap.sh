@@ -32,6 +32,12 @@ need_commands()
 	done
 }
 
+# Note that the case has judged something. A file, because that may happen in a subshell.
+ktap_judged()
+{
+	[[ ! -v KTAP_JUDGED ]] || : >"$KTAP_JUDGED"
+}
+
 # expect WHAT VALUE OPERATOR LIMIT: "=" compares text; -eq, -ne, -lt, -le, -gt and -ge compare
 # numbers, which may have fractions.
 expect()
@@ -48,6 +54,7 @@ expect()
 		[[ $value =~ $number && $limit =~ $number ]] &&
 			awk "BEGIN { exit !($value ${symbols[$operator]} $limit) }"
 	fi || fail "$what is '$value', expected $operator $limit"
+	ktap_judged
 	log "$what: $value"
 }
 
@@ -68,6 +75,7 @@ wait_timed()
 {
 	if [[ ${UNTIMED-} != 1 ]]; then
 		wait_until "$@"
+		ktap_judged
 	elif "${@:2}"; then
 		log "${*:2}: yes (not judged)"
 	else
@@ -79,6 +87,21 @@ wait_timed()
 expect_failure()
 {
 	! "$@" || fail "succeeded: $*"
+	ktap_judged
+}
+
+# expect_success COMMAND...: for a program that does the judging, such as diff.
+expect_success()
+{
+	"$@" || fail "status $? from $*"
+	ktap_judged
+}
+
+# Print what the kernel has logged since the case began.
+kernel_log()
+{
+	dmesg | awk -v mark="$KTAP_LOG_MARK" 'found; index($0, mark) { found = 1 } END { exit !found }' ||
+		fail "the start of the case is not in the kernel's log"
 }
 
 ktap_comment()
@@ -117,8 +140,11 @@ ktap_run_case()
 		set -e
 		open_scope
 		((EUID == 0)) || skip "needs root"
+		KTAP_JUDGED=$TMP/judged KTAP_LOG_MARK="rxeflow selftest: a case begins in $TMP"
+		echo "<7>$KTAP_LOG_MARK" >/dev/kmsg
 		ktap_seed "$1"
 		eval "$1"
+		[[ -e $KTAP_JUDGED ]] || fail "the case judged nothing"
 	) 2>&1 | ktap_comment
 	status=${PIPESTATUS[0]}
 	set -e

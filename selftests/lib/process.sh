@@ -70,10 +70,12 @@ poll()
 	done
 }
 
-# wait_until SECONDS COMMAND...: the same, but failing the case.
+# wait_until SECONDS COMMAND...: the same, but failing the case. The library's own waits are part
+# of setting up, so only a test's count as judging something.
 wait_until()
 {
 	poll "$@" || fail "not within $1 s: ${*:2}"
+	[[ ${BASH_SOURCE[1]-} == "$LIB"/* ]] || ktap_judged
 }
 
 # spawn NAME COMMAND...: run it in the background, into $TMP/NAME.out and $TMP/NAME.err.

@@ -103,6 +103,7 @@ rxe_receives()
 expect_progress()
 {
 	wait_until 30 rxe_receives "$1" $(($(rxe_counter "$1" rcvd_pkts) + ${2:-500}))
+	ktap_judged
 }
 
 # capture_start NAME N [FILTER...]: record what crosses host N's cable in $TMP/NAME.pcap.
