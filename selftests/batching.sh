@@ -3,6 +3,7 @@
 # Batches, packets split to the path's MTU, feedback that rides on data, and idle flows.
 
 source "$(dirname "$0")/lib/lib.sh"
+source "$SELFTESTS/lib/networks.sh"
 
 # Both hosts have negotiated, so that nothing later starts in standard mode.
 acquainted_hosts()
@@ -31,7 +32,7 @@ whole_batches()
 	(($# == 1)) || ethtool -K "${DEV[1]}" "${@:2}" >/dev/null
 	host_offload 1 on
 	host_offload 2 on
-	perf_run 1 2 --op "$1" --verify --count 48 --ack-timeout 18
+	perf_run 1 2 --op "$1" --verify --count 48
 	expect "batches" "$(counter 1,2 tx_batches)" -gt 0
 	# A batch waits 1 ms for rxe to fill it.
 	expect_timed "buffers, times four" $((4 * ($(buffers_received 1) + $(buffers_received 2)))) \
@@ -44,7 +45,7 @@ cut_batches()
 {
 	acquainted_hosts
 	router_drop r numgen inc mod 200 == 199
-	perf_run 1 2 --verify --count 48 --ack-timeout 18
+	perf_run 1 2 --verify --count 48
 	expect "batches" "$(counter 1 tx_batches)" -gt 0
 	expect "buffers" "$(buffers_received 2)" -ge "$(counter 2 rx_extended_packets)"
 	expect "resends" "$(counter 1 resent_packets)" -gt 0
@@ -67,21 +68,32 @@ merged_batches()
 	EOF
 	defer nft delete table inet rxt_merged
 
-	perf_run 1 2 --verify --count 48 --ack-timeout 18
+	perf_run 1 2 --verify --count 48
 	expect "merged buffers" \
 		"$(nft -j list counter inet rxt_merged merged | jq '.nftables[1].counter.packets')" -gt 0
 	expect_repair_by_module
 }
 
+# A packet waits up to 1 ms for a batch to fill, and the round trip here is far shorter than that.
+# Without a controller the flow is fast enough to batch from its start, as the long messages show.
 small_messages_do_not_wait()
 {
+	local size
+
 	acquainted_hosts
 	host_offload 1 on
-	perf_run 1 2 --op send --size 1k --count 200 --depth 1
-	expect "batches" "$(counter 1 tx_batches)" -eq 0
+	host_set 1 cc none
+	for size in 1k 3k; do
+		perf_run 1 2 --op send --size "$size" --count 50 --depth 1
+		expect "microseconds for the quickest of $size" "$(perf_get .latency_us.min)" -lt 1000
+		expect_timed "the same for nine in ten" "$(perf_get .latency_us.p90)" -lt 1000
+	done
+	perf_run 1 2 --count 2
+	expect "batches" "$(counter 1 tx_batches)" -gt 0
 }
 
-# Nothing follows the seventh packet, so no later arrival takes the middle ones to rxe.
+# Nothing follows the seventh packet, so no later arrival takes the middle ones to rxe. A retry
+# would, so the ACK timeout is longer than the wait.
 unfinished_message_reaches_rxe()
 {
 	local before write_last='@th,256,8 { 8, 9 }'
@@ -99,8 +111,12 @@ unfinished_message_reaches_rxe()
 
 feedback_rides_on_data()
 {
+	local has_feedback='@th,78,1 1'
+
 	acquainted_hosts
+	router_count riding forward "$NFT_DATA" "$has_feedback"
 	perf_run 1 2 --op send --size 64 --count 400 --ping-pong
+	expect "data packets with feedback" "$(router_counted riding)" -gt 0
 	# Feedback waits 1 ms for the reply to carry it.
 	expect_timed "control packets, times ten" $((10 * $(counter 1,2 tx_control_packets))) \
 		-lt "$(counter 1,2 tx_extended_packets)"
@@ -153,7 +169,7 @@ lost_pieces()
 	narrow_setup route
 	perf_run 1 2 --op send --size 64 --count 20 --depth 1
 	router_drop r numgen inc mod 50 == 49
-	perf_run 1 2 --op mix --verify --count 64 --ack-timeout 18
+	perf_run 1 2 --op mix --verify --count 64
 	expect "resends" "$(counter 1,2 resent_packets)" -gt 0
 	expect_repair_by_module
 }
@@ -179,7 +195,8 @@ stock_peer_fails_with_the_cause()
 	perf_try 1 2 --count 4
 	expect "success" "$(perf_get .ok)" = false
 	expect "packets too big" "$(counter 1 tx_too_big)" -gt 0
-	expect "log lines" "$(dmesg | grep -c "${DEV[1]}: a packet of .* exceeds the path MTU of 1500")" -gt 0
+	expect "log lines" \
+		"$(kernel_log | grep -c "${DEV[1]}: a packet of .* exceeds the path MTU of 1500")" -gt 0
 }
 
 ktap_case "WRITEs cross a virtual link in batches" whole_batches write
