@@ -29,13 +29,16 @@ duplication()
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
-# A damaged payload may be acknowledged by the module and then refused by rxe, whose retry must
-# get through. So retries are allowed here, but wrong bytes and stalls are not.
+# The module must find the damage by the UDP checksum and repair it, before rxe's ICRC does. About
+# 60 of the 3,000 packets are hit, nine in ten of them past the IP header: 20 is over four standard
+# deviations away.
 corruption()
 {
 	mixed_traffic_through corrupt 2%
-	expect "damage noticed" "$(($(counter 1,2 rx_bad_checksum) + $(rxe_retries 1,2)))" -gt 0
+	expect "wrong checksums" "$(counter 1,2 rx_bad_checksum)" -gt 20
+	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0
 	expect "packets in extended mode" "$(counter 1,2 rx_extended_packets)" -gt 2000
+	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
 everything_at_once()
@@ -54,25 +57,21 @@ jumbled_responses()
 	port_qdisc 1 netem delay 1ms 1ms duplicate 20%
 	port_qdisc 2 netem delay 1ms
 	perf_run 1 2 --op mix --size 3k --qps 16 --count 49 --verify --ack-timeout 12
-	expect "rxe's retries" "$(rxe_counter 1 completer_retry_err)" -gt 100
+	expect "rounds of going back" "$(counter 1 rxe_rounds_passed)" -gt 100
 }
 
-# shallow_qdisc OPERATION HOST: that host sends the data. On stock rxe a local drop kills the QP.
+# shallow_qdisc OPERATION HOST [STOCK_HOST]: HOST sends the data. On stock rxe a local drop kills the
+# QP. A controller may keep the queue from filling, so the second transfer has none.
 shallow_qdisc()
 {
 	need_rxeflow
 	shallow_setup "$2"
-	perf_run 1 2 --op "$1" --count 50 --verify
+	(($# == 2)) || host_set "$3" enable off
+	perf_run 1 2 --op "$1" --count 15 --verify
+	host_set "$2" cc none
+	perf_run 1 2 --op "$1" --count 15 --verify
+	expect "packets that the qdisc refused" "$(counter "$2" tx_local_drops)" -gt 0
 	expect "send errors in rxe" "$(rxe_counter 1,2 send_err)" -eq 0
-}
-
-shallow_qdisc_to_stock_peer()
-{
-	need_rxeflow
-	shallow_setup 1
-	host_set 2 enable off
-	perf_run 1 2 --op write --count 30 --verify
-	expect "send errors in rxe" "$(rxe_counter 1 send_err)" -eq 0
 }
 
 ktap_case "reordering" reordering
@@ -82,5 +81,5 @@ ktap_case "every fault at once" everything_at_once
 ktap_case "a stock peer's responses in any order" jumbled_responses
 ktap_case "WRITE through a shallow qdisc" shallow_qdisc write 1
 ktap_case "READ through a shallow qdisc" shallow_qdisc read 2
-ktap_case "WRITE through a shallow qdisc to a stock peer" shallow_qdisc_to_stock_peer
+ktap_case "WRITE through a shallow qdisc to a stock peer" shallow_qdisc write 1 2
 ktap_run
