@@ -11,10 +11,12 @@ DEB_DIR ?= build/deb
 # Objects made for one kernel or one distribution are useless to another.
 MODULE_DIR ?= build/modules/$(notdir $(realpath $(KDIR)))
 TOOL_DIR ?= build/tools/$(shell . /etc/os-release && echo $$ID$$VERSION_ID)
+TEST_TOOL_DIR ?= $(TOOL_DIR)-verbs
 
 INSTALLER = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' SYSCONFDIR='$(SYSCONFDIR)' scripts/install
 
 .PHONY: all modules tools install install-tools install-modules install-dkms uninstall deb
+.PHONY: test-tools test-differential
 .PHONY: test unit test-debug test-install soak fuzz demo bench lint clean help
 
 all: modules tools
@@ -33,6 +35,12 @@ tools:
 		-DCMAKE_RUNTIME_OUTPUT_DIRECTORY=$(abspath $(TOOL_DIR))/bin
 	@mkdir -p build/bin
 	@flock build/bin.lock cp -p --remove-destination $(TOOL_DIR)/bin/* build/bin
+
+# The kselftests' own program, which is never installed.
+test-tools:
+	@scripts/cmake-build selftests/verbs $(TEST_TOOL_DIR) $(JOBS)
+	@mkdir -p build/bin
+	@flock build/bin.lock cp -p --remove-destination $(TEST_TOOL_DIR)/rxeflow-verbs build/bin
 
 install: install-tools install-modules
 
@@ -64,6 +72,9 @@ unit:
 test-debug:
 	@scripts/test --machines debug-smp $(ONLY)
 
+test-differential:
+	@scripts/differential $(if $(MACHINE),--machine $(MACHINE)) $(SEEDS)
+
 test-install:
 	@scripts/install-test
 
@@ -94,7 +105,8 @@ help:
 	@echo 'On this machine, with its own compiler:'
 	@echo '  modules [KDIR=DIR]    the kernel modules, in build/modules'
 	@echo '  tools                 the programs, in build/bin'
-	@echo '  WERROR=1              with either: more warnings, and as errors'
+	@echo '  test-tools            rxeflow-verbs, which the kselftests need, in build/bin'
+	@echo '  WERROR=1              with modules or tools: more warnings, and as errors'
 	@echo '  deb                   Debian packages, in build/deb'
 	@echo '  install [DESTDIR=DIR] [PREFIX=/usr/local] [SYSCONFDIR=/etc]'
 	@echo '                        install-tools and install-modules'
@@ -108,6 +120,8 @@ help:
 	@echo '  unit                  the unit tests alone'
 	@echo '  test-debug [ONLY=NAMES]'
 	@echo '                        the kselftests on a kernel with KASAN, lockdep and kmemleak'
+	@echo '  test-differential [SEEDS=A-B] [MACHINE=6.12|6.12-smp|6.1|7|debug-smp]'
+	@echo '                        drawn programs of verbs calls, judged against stock rxe'
 	@echo '  soak [SEED=N] [MINUTES=N]'
 	@echo '                        random events under verified traffic, on that kernel'
 	@echo '  test-install          install, use and remove in clean guests; needs root'

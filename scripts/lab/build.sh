@@ -83,7 +83,7 @@ prepare_job()
 	for part; do
 		case $part in
 		modules) [[ ! -e $TOP/Kbuild ]] || locked "${kernel##*/}" build_modules "$kernel" ;;
-		tools) locked tools lab_make tools ;;
+		tools) locked tools lab_make tools test-tools ;;
 		esac
 	done
 	locked bin copy_for_guest "$kernel" "$job"
