@@ -34,6 +34,7 @@ struct Network {
     bool duplicates = false;
     bool has_outages = false;
     unsigned lost_per_mille = 0;
+    unsigned round_trip_us = 0;
 
     bool is_clean() const { return !reorders && !duplicates && !has_outages && !lost_per_mille; }
 };
@@ -41,6 +42,8 @@ struct Network {
 struct Pair {
     unsigned a, b;
     unsigned mtu = 0;
+    // The most READs and atomics that a connection of these QPs may have outstanding.
+    unsigned reads = 128;
     unsigned requests = 0;
     // Whether a wait leaves nothing outstanding, and whether it also leaves nothing on the wire.
     bool completes = false;
@@ -77,7 +80,7 @@ private:
     // Programs differ in kind as well as in detail, so these hold for a whole program.
     unsigned fixed_psn_percent_ = 0, fixed_psn_ = 0, reconnect_percent_ = 0, reverse_percent_ = 0;
     unsigned longest_burst_ = 0;
-    bool wants_large_ = false;
+    bool wants_large_ = false, has_fences_ = false, has_late_receives_ = false;
     std::vector<const Operation *> operations_;
 
     unsigned next_name_ = 0, packets_ = 0, requests_ = 0, largest_ = 0;
@@ -92,6 +95,7 @@ std::string Drawing::draw_network()
         random_.among({"both", "both", "both", "go-back-n", "stock-responder"});
     std::string netem = fmt::format("limit 10000 rate {}mbit delay {}us", rate, delay_us);
 
+    network_.round_trip_us = 2 * delay_us;
     network_.ipv6 = random_.percent(30);
     network_.stock_responder = mode == "stock-responder";
     if (random_.percent(25))
@@ -143,23 +147,29 @@ void Drawing::connect(Pair &pair)
     const unsigned retry = random_.percent(55) ? 7 : random_.between(0, 6);
     const unsigned rnr_retry = random_.percent(80) ? 7 : random_.between(0, 6);
     const unsigned rnr_timer = random_.among({1, 8, 12, 12, 16, 20});
-    const unsigned reads = random_.among({1, 1, 2, 3, 4, 16, 16, 128});
+    // rxe on Linux 6.1 writes beyond an allocation when a QP's max_dest_rd_atomic is raised.
+    const unsigned reads = pair.reads =
+        std::min(pair.reads, random_.among({1U, 1U, 2U, 3U, 4U, 16U, 16U, 128U}));
     const unsigned psn = draw_psn(), peer_psn = draw_psn();
     // Six failures in a row at 2% each way have a chance of less than one in 10^8.
     const bool enough_retries =
         retry == 7 || (retry >= 5 && timeout >= 14 && !network_.reorders && !network_.duplicates &&
                        !network_.has_outages && network_.lost_per_mille <= 20);
     const bool has_timer = timeout != 0 && timeout <= longest_awaited_timeout;
+    // rxe's timer runs for at least one tick of the kernel, which is 4 ms in the lab.
+    const uint64_t timeout_us = std::max<uint64_t>(uint64_t{4} << timeout, 4000);
+    const bool outruns_path =
+        timeout != 0 && retry != 7 && (retry + 1) * timeout_us < network_.round_trip_us;
     std::string allowed;
 
     pair.mtu = random_.among({256, 512, 1024, 1024, 1024, 2048, 4096});
     pair.requests = 0;
-    pair.may_be_late = rnr_retry == 7 || random_.percent(30);
+    pair.may_be_late = has_late_receives_ && (rnr_retry == 7 || random_.percent(30));
     say("connect {} timeout={} retry={} rnr-retry={} rnr-timer={} reads={} mtu={} psn={:#x} "
         "peer-psn={:#x}",
         pair.names(), timeout, retry, rnr_retry, rnr_timer, reads, pair.mtu, psn, peer_psn);
 
-    if (!network_.is_clean() && !enough_retries)
+    if (outruns_path || (!network_.is_clean() && !enough_retries))
         allowed += " retry-exceeded";
     if (!network_.is_clean() && !has_timer)
         allowed += " stall";
@@ -181,8 +191,9 @@ void Drawing::burst(Pair &pair)
 
     for (unsigned left = random_.between(1, longest_burst_); left > 0; left--) {
         const Operation &operation = *operations_[random_.next() % operations_.size()];
-        const bool can_chain =
-            last && !operation.is_atomic() && last->fetches() != operation.is_read();
+        const bool can_chain = last && !operation.is_atomic() &&
+                               last->fetches() != operation.is_read() &&
+                               (has_fences_ || operation.is_read());
         const bool chained = can_chain && size <= 64 * 1024 && random_.percent(30);
         std::string words;
 
@@ -191,7 +202,7 @@ void Drawing::burst(Pair &pair)
         if (!operation.is_atomic())
             words += fmt::format(" {}{}", size, chained ? " chained" : "");
         // Only a fence keeps a request from reading its source before a READ has filled it.
-        if ((chained && !operation.is_read()) || random_.percent(8))
+        if ((chained && !operation.is_read()) || (has_fences_ && random_.percent(8)))
             words += " fence";
         if (left > 1 && random_.percent(15))
             words += " unsignaled";
@@ -242,6 +253,7 @@ void Drawing::reconnect(Pair &pair)
         say("error {0}; {1}reset {0}", both, random_.percent(50) ? "wait " + both + "; " : "");
     } else if (way == 3) {
         say("destroy {}", both);
+        pair.reads = Pair{}.reads;
     } else if (way == 4) {
         say("destroy {}; reset {}", both.substr(0, both.find(' ')),
             both.substr(both.find(' ') + 1));
@@ -288,6 +300,10 @@ std::string Drawing::script()
     reverse_percent_ = network_.stock_responder ? 0 : random_.among({0, 20, 50, 50});
     longest_burst_ = random_.among({1, 3, 8, 24});
     wants_large_ = random_.percent(35);
+    // Stock rxe hangs when it retries a fenced request that is, or is followed by, a READ or an
+    // atomic. Most programs go without fences, so that stock rxe can finish them.
+    has_fences_ = random_.percent(25);
+    has_late_receives_ = random_.percent(50);
     while (operations_.empty()) {
         for (const Operation &operation : operations) {
             if (every_operation || random_.percent(35))

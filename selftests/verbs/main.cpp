@@ -30,7 +30,7 @@ and a1-9, where the letter is the host. Sizes take k and m, and times us, ms and
   allow QPS ERROR...   retry-exceeded, rnr-exceeded, remote-access or stall may happen
   expect QPS ERROR     it must have happened by the end of the next wait
   wait [QPS]           until their work has completed
-  patience TIME        a wait has hung after this long without a completion (5s)
+  patience TIME        a wait has hung after this long without a completion or new data (5s)
   midway QPS           until the oldest request's data begins to arrive; it must not have ended
   pending QPS          they must have work outstanding
   query QPS            ibv_query_qp must give what was set

@@ -65,9 +65,21 @@ const Request *End::awaited() const
     if (!receives.empty() && receives.front()->succeeded)
         return receives.front();
     // Without a peer a request may be retried for ever, so only an expected error is waited for.
-    if (!outstanding.empty() && (!is_up() || expected || peer->is_up()))
-        return outstanding.front();
+    if (!outstanding.empty() && (!is_up() || expected || peer->is_up())) {
+        // An unsignaled request may have succeeded long ago.
+        const auto signaled = std::ranges::find_if(outstanding, &Request::signaled);
+        return signaled == outstanding.end() ? outstanding.front() : *signaled;
+    }
     return nullptr;
+}
+
+size_t End::bytes_placed() const
+{
+    size_t sum = 0;
+
+    for (const Request *request : outstanding)
+        sum += right_prefix(*request);
+    return sum;
 }
 
 void End::succeed()

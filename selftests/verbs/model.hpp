@@ -88,6 +88,8 @@ struct End {
     bool is_up() const { return !failed && !stopped; }
     // The request whose completion is due next, at either of this end's queues.
     const Request *awaited() const;
+    // How much of the outstanding requests' data is in place.
+    size_t bytes_placed() const;
     void sent(const Request &request, const ibv_wc &completion);
     void received(const Request &request, const ibv_wc &completion);
     // Call it once the QP is reset or destroyed, and its completions have been taken.

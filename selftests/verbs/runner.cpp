@@ -227,7 +227,9 @@ void Runner::prepare_atomic(Request &request, ibv_send_wr &wr, bool mismatch)
     if (!end.counter.data) {
         end.counter = memory_[end.peer->host].target(sizeof(uint64_t));
         end.counter_after_all = random_.next();
-        std::memcpy(end.counter.data, &end.counter_after_all, sizeof(uint64_t));
+        // Nothing would zero it again once the peer has closed.
+        if (!end.peer->closed)
+            std::memcpy(end.counter.data, &end.counter_after_all, sizeof(uint64_t));
     }
     request.before = end.counter_after_all;
     request.expected = reinterpret_cast<const uint8_t *>(&request.before);
@@ -371,6 +373,7 @@ void Runner::wait(Statement &statement)
 {
     std::vector<const End *> all, busy;
     auto last_progress = Clock::now();
+    size_t placed = 0;
 
     for (const Name &name : statement.names)
         all.push_back(connected(name).end);
@@ -398,6 +401,8 @@ void Runner::wait(Statement &statement)
             sleep_on_events(left);
         else if (end.may_stall)
             break;
+        else if (std::exchange(placed, end.bytes_placed()) != end.bytes_placed())
+            last_progress = Clock::now();
         else
             throw Failure(Verdict::hung, "{} does not complete at {}", end.awaited()->text(),
                           end.name);
