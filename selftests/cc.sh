@@ -13,6 +13,7 @@ incast()
 	incast_setup 4 "$(fabric_for "$1")"
 	host_set "$SENDERS,$SINK" cc "$1" speed "$LINE_RATE"
 	perf_run "$SENDERS" "$SINK" --qps 2 --size 16k --warmup 500ms --duration 400ms --verify
+	expect "the fewest bytes of a flow" "$(perf_get '[.flows[].bytes] | min')" -gt 0
 	expect_timed "percent dropped" "$(dropped_percent "$SINK")" -le 2
 	expect_timed "Jain's index" "$(perf_get .jain)" -ge 0.9
 	expect_timed "rxe's retries" "$(rxe_retries "$SENDERS,$SINK")" -eq 0
@@ -48,20 +49,25 @@ switching_under_traffic()
 	perf_finish traffic
 }
 
-# The speed is one that any CPU keeps up with, or RCC would answer the delay and leave its share.
+# RCC shares out 98% of the receiver's speed. That is half of the port's, so no queue adds delay.
 rcc_shares_follow_the_flows()
 {
+	local speed whole
+
 	need_rxeflow
+	need_full_ports
+	speed=$((${LINE_RATE%mbit} / 2))
+	whole=$((speed * 980000))
 	incast_setup 2
 	host_set 1,2,3 cc rcc
-	host_set 3 speed 10mbit
+	host_set 3 speed "${speed}mbit"
 	perf_start first 1 3 --size 16k
-	wait_until 10 busiest_has 1 rate_bps 9800000
+	wait_until 10 busiest_has 1 rate_bps "$whole"
 	perf_start second 2 3 --size 16k
-	wait_until 10 busiest_has 1 rate_bps 4900000
-	wait_until 10 busiest_has 2 rate_bps 4900000
+	wait_until 10 busiest_has 1 rate_bps $((whole / 2))
+	wait_until 10 busiest_has 2 rate_bps $((whole / 2))
 	perf_finish first
-	wait_until 10 busiest_has 2 rate_bps 9800000
+	wait_until 10 busiest_has 2 rate_bps "$whole"
 	perf_finish second
 }
 
@@ -80,7 +86,7 @@ rcc_tells_two_bottlenecks_apart()
 # limited_by LIMIT CC DELAY PERF_OPTION...: CPUs that fall behind never fill a window, nor the PSNs.
 limited_by()
 {
-	local PATH_DELAY=$3
+	local PATH_DELAY=$3 rtt_ms
 
 	need_rxeflow
 	path_setup
@@ -88,7 +94,9 @@ limited_by()
 	perf_start traffic 1 2 "${@:4}"
 	expect_progress 2 200
 	wait_timed 10 busiest_has 1 limit "$1"
-	expect_timed "the round trip in ms" "$(busiest 1 'min_rtt_ns / 1e6 | floor')" -eq $((2 * ${3%ms}))
+	rtt_ms=$(busiest 1 'min_rtt_ns / 1e6 | floor')
+	expect "the round trip in ms" "$rtt_ms" -ge $((2 * ${3%ms}))
+	expect_timed "the round trip in ms" "$rtt_ms" -eq $((2 * ${3%ms}))
 	perf_finish traffic
 }
 
@@ -132,6 +140,6 @@ ktap_case "flows shows a limit by the application" limited_by application rogue 
 	--size 4k --interval 5ms
 ktap_case "flows shows a limit by the window" limited_by window rogue 1ms
 ktap_case "flows shows a limit by the rate" limited_by rate dcqcn 1ms
-ktap_case "flows shows a limit by rxe's PSNs" limited_by psn rogue 20ms
+ktap_case "flows shows a limit by rxe's PSNs" limited_by psn rogue 10ms
 ktap_case "tracepoints tell of rates, losses and resends" tracepoints
 ktap_run

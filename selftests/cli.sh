@@ -93,8 +93,8 @@ odd_names()
 		ip link add name "$name" type veth peer name "rxt-peer${#name}"
 		defer remove_netdev "$name"
 		rxeflow up "$name"
-		rxeflow -j stats dev "$name" |
-			jq -e --arg name "$name" '.[0] | .dev == $name and .ibdev == "rxe_" + $name'
+		expect "names" "$(rxeflow -j stats dev "$name" | jq -r '.[0] | .dev + " " + .ibdev')" = \
+			"$name rxe_$name"
 	done
 }
 

@@ -6,11 +6,12 @@
 source "$(dirname "$0")/lib/lib.sh"
 
 SHARED=$TMP
-CAPTURES=(split trimmed snapped-20 snapped-30 snapped-100 bad)
+CAPTURES=(split trimmed snapped-20 snapped-30 snapped-100 bad tokens)
 FIELDS=(frame.interface_id ip.src ipv6.src _ws.lua.error _ws.malformed.expert
 	infiniband.bth.{opcode,destqp,psn} infiniband.reth.dmalen
 	rxeflow.{opcode,qpn,seq,attempt,more,join,malformed,bad_check,trimmed,cut_short}
-	rxeflow.{hello.reply,hello.max_version,feedback.{ack,missing,dscp,dscp_known}})
+	rxeflow.{token,hello.{reply,max_version,tokens}}
+	rxeflow.feedback.{ack,missing,dscp,dscp_known,delaying})
 
 # record NAME: what crosses host 2's cable, until keep NAME.
 record()
@@ -32,7 +33,7 @@ record_split()
 	perf_run 1 2 --op write --size 333 --count 20 --depth 1
 	perf_get '.flows[0].peer_qpn' >"$SHARED/qpn"
 	router_drop r ip saddr "${IP4[1]}" udp length gt 1000 numgen inc mod 10 == 4
-	perf_run 1 2 --op write --size 4k --count 20 --psn 1000 --ack-timeout 18 --tclass 104
+	perf_run 1 2 --op write --size 4k --count 20 --psn 1000 --tclass 104
 	keep split
 	counter 2 rx_extended_packets rx_duplicates >"$SHARED/split-data"
 }
@@ -66,6 +67,12 @@ record_bad()
 	keep bad
 }
 
+# The module sends these only around a reconnection or a stall, so they are made up.
+record_tokens()
+{
+	"$LIB/token_capture.py" >"$SHARED/tokens.pcap"
+}
+
 # A packet becomes an object, whose keys are the last words of its fields' names.
 dissect()
 {
@@ -91,7 +98,7 @@ look_at()
 	need_commands python3 tshark editcap mergecap setpriv
 	if [[ ! -e $SHARED/packets ]]; then
 		need_rxeflow
-		for recording in record_split record_trimmed record_bad; do
+		for recording in record_split record_trimmed record_bad record_tokens; do
 			(
 				open_scope
 				"$recording"
@@ -107,7 +114,8 @@ look_at()
 # packets JQ_FILTER: over the array of all.
 packets()
 {
-	jq -rcs 'def data: .opcode == "0xe8"; def set: . == "1" or . == "True";
+	jq -rcs 'def data: .opcode == "0xe8" or .opcode == "0xec";
+		def set: . == "1" or . == "True";
 		def outbound: .src == "198.18.1.1" or .src == "2001:db8:1::1";'"$1" "$TMP/chosen"
 }
 
@@ -132,6 +140,7 @@ negotiation_and_data()
 	expect_all_sound
 	expect "plain RoCEv2 before the hello" "$(count '(.opcode | not) and .ib_dmalen == "333"')" -gt 0
 	expect "hellos" "$(count '.opcode == "0xea" and .max_version == "1"')" -ge 2
+	expect "hellos without tokens" "$(count '.max_version == "1" and (.tokens | set | not)')" -eq 0
 	expect "replies among them" "$(count '.reply | set')" -ge 1
 	expect "data" "$(count 'data and outbound')" -eq "$(<"$SHARED/split-data")"
 	expect "whole packets, with their inner QP" "$(count "data and outbound and .qpn == \"$qpn\"
@@ -193,10 +202,26 @@ snapped()
 bad_packets()
 {
 	look_at bad
-	# Of each of the four opcodes, one is truncated to nothing.
-	expect "packets" "$(count .opcode)" -eq $(($(<"$SHARED/bad-sent") - 4))
+	# Of each of the six opcodes, one is truncated to nothing.
+	expect "packets" "$(count .opcode)" -eq $(($(<"$SHARED/bad-sent") - 6))
 	expect "packets passed as sound" "$(count '.opcode and (.malformed or .bad_check | not)')" -eq 0
-	expect "failed checks" "$(count .bad_check)" -ge 60
+	expect "failed checks" "$(count .bad_check)" -ge 90
+}
+
+tokens()
+{
+	look_at tokens
+	expect_all_sound
+	expect "hellos' tokens" "$(packets 'map(.tokens // empty | set)')" = "[false,true]"
+	expect "challenges" "$(packets 'map(select(.opcode == "0xed") | [.token, .seq])')" \
+		= '[["77",null]]'
+	expect "numbers and tokens of late first packets" \
+		"$(packets 'map(select(.opcode == "0xec") | "\(.seq):\(.token)") | join(" ")')" \
+		= "100:77 200:77 300:77 400:77"
+	expect "inner PSNs, whole, behind feedback and joined" \
+		"$(packets 'map(.ib_psn // empty) | join(" ")')" = "1 2 3"
+	expect "trimmed" "$(packets 'map(select(.trimmed).seq) | join(" ")')" = 400
+	expect "feedback's delaying" "$(packets 'map(.delaying // empty | set)')" = "[true,false]"
 }
 
 ktap_case "plain RoCEv2, hellos and data" negotiation_and_data
@@ -205,4 +230,5 @@ ktap_case "feedback names what is missing" feedback
 ktap_case "trimmed and returned headers" trimming
 ktap_case "captures that are cut short" snapped
 ktap_case "malformed packets" bad_packets
+ktap_case "tokens, challenges and delayed responses" tokens
 ktap_run

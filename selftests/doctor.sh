@@ -139,6 +139,8 @@ stock_peer()
 	perf_start traffic 1 2 "${STEADY[@]}"
 	expect_fault peer-stock "lacks the module"
 	host_set 2 enable on
+	perf_finish traffic
+	perf_start traffic 1 2 "${STEADY[@]}"
 	wait_until 10 has_mode 1 extended
 	expect_cured
 }

@@ -29,12 +29,22 @@ duplication()
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
+udp_deliveries()
+{
+	nstat -aszj UdpInDatagrams | jq .kernel.UdpInDatagrams
+}
+
 # The module must find the damage by the UDP checksum and repair it, before rxe's ICRC does. About
 # 60 of the 3,000 packets are hit, nine in ten of them past the IP header: 20 is over four standard
 # deviations away.
 corruption()
 {
+	local before
+
+	before=$(udp_deliveries)
 	mixed_traffic_through corrupt 2%
+	expect "packets that rxe got and refused" \
+		$(($(udp_deliveries) - before - $(rxe_counter 1,2 rcvd_pkts))) -eq 0
 	expect "wrong checksums" "$(counter 1,2 rx_bad_checksum)" -gt 20
 	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0
 	expect "packets in extended mode" "$(counter 1,2 rx_extended_packets)" -gt 2000

@@ -78,11 +78,31 @@ in_order()
 	finish_verified
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 	expect "packets refused" "$(nft_counted refused)" -eq 0
-	expect "connections tracked" "$(conntrack -L --zone "$ZONE" 2>/dev/null | wc -l)" -gt 0
 	expect "resends" "$(counter 1 resent_packets)" -gt 0
 	sent=$(payload router_counted wire)
 	expect "bytes on the wire" "$sent" -gt 0
 	expect "bytes that the firewall saw leave" "$(payload nft_counted left)" -ge "$sent"
+}
+
+# tracked STEP STEP: the standard packets before the negotiation have the same ports and leave an
+# entry of their own, so the zone is emptied after it. Only confirmed entries are listed.
+tracked()
+{
+	local standard
+
+	own_module rxe_flow
+	path_setup
+	"$1"
+	"$2"
+	start_extended --size 4k --interval 2ms
+	expect_progress 2 20
+	standard=$(counter 2 rx_standard_packets)
+	forget_zone
+	expect_progress 2 20
+	conntrack -L --zone "$ZONE" >"$TMP/connections" 2>/dev/null
+	expect "standard packets meanwhile" $(($(counter 2 rx_standard_packets) - standard)) -eq 0
+	expect "connections tracked" "$(grep -c dport=4791 "$TMP/connections" || true)" -eq 1
+	finish_verified
 }
 
 # blocked CHAIN MATCH...
@@ -126,12 +146,15 @@ queued()
 	wait_until 10 grep -qs ready "$TMP/queue.out"
 	need_rxeflow
 	host_set 1,2 recovery "$2" cc none
-	perf_run 1 2 --op mix --size 4k --count 21 --verify --ack-timeout 18
+	perf_run 1 2 --op mix --size 4k --count 21 --verify
+	expect "messages" "$(perf_get .messages)" -eq 21
 	(($1 == LAST_PRIORITY)) || expect "packets queued" "$(nft_counted queued)" -gt 20
 }
 
 ktap_case "connection tracking, then the module" in_order firewall_up need_rxeflow
 ktap_case "the module, then connection tracking" in_order need_rxeflow firewall_up
+ktap_case "private packets are tracked, if the tracking came first" tracked firewall_up need_rxeflow
+ktap_case "private packets are tracked, if the module came first" tracked need_rxeflow firewall_up
 ktap_case "a drop on input holds" blocked input iifname rxth2
 ktap_case "a drop on output holds, and spares the QP" blocked output oifname rxth1
 ktap_case "a user's queue before the module, in standard mode" queued 0 go-back-n

@@ -6,6 +6,7 @@
 source "$(dirname "$0")/lib/lib.sh"
 source "$SELFTESTS/lib/networks.sh"
 source "$SELFTESTS/lib/hostile.sh"
+source "$SELFTESTS/lib/command.sh"
 
 # Less traffic competes with the test for the CPU.
 PATH_RATE=20mbit
@@ -134,25 +135,56 @@ gaps_stop_at_the_limit()
 	finish_verified
 }
 
-# In a user namespace anybody has every capability, but only over what that namespace owns.
+# All that host 1's flow shows, but for the count of what has arrived and the time it has stalled.
+flow_state()
+{
+	flows 1 '.[0] | del(.rx_packets, .rx_bytes, .stalled_ns) | tojson'
+}
+
+# No request arrives, and the QP never times out, so only the forgeries can move its flow. The same
+# ACK with a right ICRC shows that nothing else was wrong with it.
+damaged_ack()
+{
+	local before
+
+	need_rxeflow
+	path_setup
+	host_set 1,2 recovery go-back-n
+	router_drop r
+	perf_start traffic 1 2 --size 2k --count 1 --psn 0 --ack-timeout 0
+	wait_until 10 counter_reaches 1 tx_standard_packets 2
+	before=$(flow_state)
+	forge_answers --wrong-icrc ack=1
+	sleep 0.1
+	expect "the flow" "$(flow_state)" = "$before"
+	expect_failure has_ended traffic
+
+	forge_answers ack=1
+	router_pass r
+	reap traffic
+	expect "messages" "$(perf_get .messages traffic)" -eq 1
+}
+
+# In a user namespace anybody has every capability, but only over what that namespace owns. From a
+# network namespace of its own, "down" cannot even find the netdev.
 unprivileged_commands()
 {
-	local before runner words
+	local before runner denied='not permitted' down
 
 	need_rxeflow
 	star_setup 1
 	before=$("${NOBODY[@]}" rxeflow show dev "${DEV[1]}")
 	for runner in env 'unshare -Ur' 'unshare -Urn'; do
+		down=$denied
+		[[ $runner != *n ]] || down="is named \"${DEV[1]}\""
 		# shellcheck disable=SC2086 # several words
-		"${NOBODY[@]}" $runner true || skip "there are no user namespaces"
-		for words in "set dev ${DEV[1]} max-flows 1" "set dev ${RXE[1]} enable off" \
-			"down ${DEV[1]}"; do
-			# shellcheck disable=SC2086 # several words
-			"${NOBODY[@]}" $runner rxeflow $words 2>>"$TMP/refusals" || true
-		done
+		set -- "${NOBODY[@]}" $runner
+		"$@" true || skip "there are no user namespaces"
+		refuses 1 "$denied" "$@" rxeflow set dev "${DEV[1]}" max-flows 1
+		refuses 1 "$denied" "$@" rxeflow set dev "${RXE[1]}" enable off
+		refuses 1 "$down" "$@" rxeflow down "${DEV[1]}"
 	done
 	expect "settings" "$(rxeflow show dev "${DEV[1]}" | cksum)" = "$(cksum <<<"$before")"
-	expect "refusals" "$(wc -l <"$TMP/refusals")" -ge 8
 }
 
 # What looks like RoCEv2 but comes from a user's socket is not rxe's.
@@ -174,6 +206,7 @@ ktap_case "forged pauses under traffic" lying_pauses
 ktap_case "strangers and absent QPs get no state and no answer" no_state_for_strangers
 ktap_case "answers are no longer than what drew them" no_amplification
 ktap_case "forged gaps stop at max-memory, and expire" gaps_stop_at_the_limit
+ktap_case "an ACK with a wrong ICRC changes nothing, in standard mode" damaged_ack
 ktap_case "an unprivileged user changes nothing" unprivileged_commands
 ktap_case "an unprivileged user's UDP makes no flows" unprivileged_udp
 ktap_run

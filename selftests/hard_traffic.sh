@@ -34,7 +34,7 @@ rnr_storm()
 {
 	through "loss 3%" --size 3k --qps 4 --depth 4 --rx-depth 1 --rx-delay 20ms --rnr-timer 1 \
 		--flow op=send --flow op=send-imm,srq --flow op=mix
-	expect_timed "RNR NAKs" "$(rxe_counter 1 rcvd_rnr_err)" -gt 20
+	expect_timed "RNR NAKs" "$(counter 1 rnr_naks)" -gt 20
 }
 
 # The receiver sleeps for longer than the retries last.
@@ -51,7 +51,7 @@ rnr_retries_run_out()
 no_retries_to_rely_on()
 {
 	through "loss 5%" --op mix --size 4k --depth 4 \
-		--flow retry=0,ack-timeout=20 --flow ack-timeout=0 --flow ack-timeout=31
+		--flow retry=0 --flow ack-timeout=0 --flow ack-timeout=31
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
@@ -70,7 +70,7 @@ through_blackout()
 few_retries_outlast_a_blackout()
 {
 	through_blackout --retry 6 --ack-timeout 15
-	expect "rxe's timeouts" "$(rxe_counter 1 completer_retry_err)" -gt 0
+	expect "timeouts" "$(counter 1 timeouts)" -gt 0
 }
 
 # The module must not hide a dead path from a QP that wants to know.
@@ -89,7 +89,7 @@ few_retries_report_a_black_hole()
 shortest_timeout()
 {
 	PATH_DELAY=6ms through "loss 2%" --size 8k --ack-timeout 1 --flow op=write --flow op=mix
-	expect "rxe's timeouts" "$(rxe_counter 1 completer_retry_err)" -gt 0
+	expect "microseconds for the quickest message" "$(perf_get .latency_us.min traffic)" -ge 12000
 }
 
 # wrap RECOVERY: each of the QPs crosses the wrap, some of them in the middle of a repair.

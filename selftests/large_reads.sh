@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Large READs are asked for piece by piece, whatever the peer, the path and the module's comings
+# Large READs are asked for chunk by chunk, whatever the peer, the path and the module's comings
 # and goings.
 
 source "$(dirname "$0")/lib/lib.sh"
 
-# Three pieces of 256 packets take 1.8 MiB, and one of these READs whole would take 9 MiB.
+# Three chunks of 256 packets take 1.8 MiB, and one of these READs whole would take 9 MiB.
 LARGE=(--op read --size 4m)
 RESPONDER_MEMORY=3mb
 
@@ -16,7 +16,7 @@ bounded_memory()
 	path_setup
 	host_set 2 max-memory "$RESPONDER_MEMORY"
 	perf_run 1 2 "${LARGE[@]}" --count 2 --depth 2 --verify "$@"
-	expect "pieces" "$(counter 1 tx_read_pieces)" -ge 14
+	expect "chunks" "$(counter 1 tx_read_pieces)" -ge 14
 	expect "packets over the responder's limit" "$(counter 2 memory_limit_hits)" -eq 0
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
@@ -28,6 +28,7 @@ stock_responder()
 	path_setup
 	host_set 2 enable off
 	perf_run 1 2 "${LARGE[@]}" --count 2 --depth 2 --verify
+	expect "chunks" "$(counter 1 tx_read_pieces)" -ge 30
 	expect_timed "packets dropped on the path" "$(port_stat 1 drops)" -eq 0
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
@@ -37,7 +38,7 @@ small_reads_stay_whole()
 	need_rxeflow
 	path_setup
 	perf_run 1 2 --op read --size 200k --count 6 --verify
-	expect "pieces" "$(counter 1 tx_read_pieces)" -eq 0
+	expect "chunks" "$(counter 1 tx_read_pieces)" -eq 0
 }
 
 # Each direction counts by itself. With one count, chance decides how many drops hit responses.
@@ -56,15 +57,15 @@ every_256th_dropped()
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
-# retried_by_rxe NETEM...: each fault makes rxe ask again, from the middle of a piece.
-retried_by_rxe()
+# going_back NETEM...: each fault makes the requester ask again, from the middle of a chunk.
+going_back()
 {
 	need_rxeflow
 	path_setup "$@"
 	host_set 1,2 recovery go-back-n
 	perf_run 1 2 --op read --size 700k --count 4 --depth 4 --verify
-	expect "rxe's retries" "$(rxe_counter 1 completer_retry_err)" -gt 0
-	expect "pieces" "$(counter 1 tx_read_pieces)" -gt 0
+	expect "rounds" "$(counter 1 rxe_rounds_passed)" -gt 0
+	expect "chunks" "$(counter 1 tx_read_pieces)" -gt 0
 }
 
 among_other_operations()
@@ -72,10 +73,10 @@ among_other_operations()
 	need_rxeflow
 	path_setup loss 1%
 	perf_run 1 2 --op mix --size 300k --count 28 --verify
-	expect "pieces" "$(counter 1 tx_read_pieces)" -gt 0
+	expect "chunks" "$(counter 1 tx_read_pieces)" -gt 0
 }
 
-# The path loses packets until the module has gone, so that pieces are being repaired.
+# The path loses packets as the module is switched off, so that chunks are being repaired.
 switched_off_and_on()
 {
 	local round
@@ -94,46 +95,14 @@ switched_off_and_on()
 	finish_verified
 }
 
-start_read_in_a_blackout()
-{
-	need_rxeflow
-	path_setup
-	start_extended --op read --size 1m --depth 4 --timeout 60s
-	wait_until 10 counter_reaches 1 tx_read_pieces 3
-	router_drop r
-}
-
-# Stock rxe's retry would span two pieces, and the responder would never answer it.
-switched_off_in_a_blackout()
-{
-	start_read_in_a_blackout
-	expect_failure rxeflow set dev "${DEV[1]}" enable off 2>"$TMP/refusal"
-	expect "causes given" "$(grep -c 'split READ is waiting' "$TMP/refusal")" -eq 1
-	router_pass r
-	expect_progress 1
-	finish_verified
-}
-
-unloaded_in_a_blackout()
-{
-	own_module rxe_flow
-	start_read_in_a_blackout
-	rmmod rxe_flow
-	wait_until 10 has_ended traffic
-	expect "success" "$(perf_get .ok traffic)" = false
-	expect "log lines" "$(dmesg | grep -c "${RXE[1]}: .*split READ unanswered")" -gt 0
-}
-
 ktap_case "a large READ holds little at the responder" bounded_memory
 ktap_case "so it does across PSN wrap, with room for one READ" bounded_memory --psn 16776000 --reads 1
 ktap_case "a stock responder is held back too" stock_responder
 ktap_case "a small READ stays whole" small_reads_stay_whole
 ktap_case "every 256th packet is dropped" every_256th_dropped
-ktap_case "rxe's retries after loss are cut as the original was" retried_by_rxe loss 0.5%
-ktap_case "no piece is asked for past a corrupted response" retried_by_rxe corrupt 0.5%
+ktap_case "retries after loss are cut as the original was" going_back loss 0.5%
+ktap_case "no chunk is asked for past a corrupted response" going_back corrupt 0.5%
 ktap_case "large READs keep their place among other operations" among_other_operations
 ktap_case "the requester is switched off and on mid-READ" switched_off_and_on 1
 ktap_case "both ends are switched off and on mid-READ" switched_off_and_on 1,2
-ktap_case "switching off in a blackout is refused" switched_off_in_a_blackout
-ktap_case "unloading in a blackout fails the QP, and does not hang it" unloaded_in_a_blackout
 ktap_run

@@ -4,7 +4,7 @@
 # each while packets are held by pacing, by a pause and for resending. Everything must end in
 # bounded time, with nothing left held and no byte wrong.
 #
-# With packets held for resending, stale.sh has the reconnections and attach.sh the plain unloads.
+# With packets held for resending, stale.sh has the reconnections and attach.sh the refused unloads.
 # The whole matrix takes minutes, so each event meets only its first hold unless EXHAUSTIVE=1.
 
 source "$(dirname "$0")/lib/lib.sh"
@@ -63,16 +63,16 @@ killed()
 	expect_new_connection
 }
 
-# expect_flushed_by HOLD COMMAND...: the packets go with the link, and not only once they expire.
+# expect_flushed_by HOLD COMMAND...: the packets go with the link.
 expect_flushed_by()
 {
 	local before
 
-	before=$(counter "$holder" restarts)
+	before=$(counter "$holder" purged_packets)
 	"${@:2}"
-	# Between two losses, nothing need be held.
-	[[ $1 == resending ]] || expect "restarts" "$(counter "$holder" restarts)" -gt "$before"
 	wait_until 10 holds_no_packets "$holder"
+	# Between two losses, nothing need be held.
+	[[ $1 == resending ]] || expect "packets purged" "$(counter "$holder" purged_packets)" -gt "$before"
 }
 
 link_down()
@@ -142,8 +142,6 @@ every_setting()
 	finish_verified
 }
 
-# A kernel has one copy of the module. For one host, "enable off" does all that an unload does to
-# its port: the flows go, and the peer is told.
 one_end_restarted()
 {
 	local n
@@ -152,21 +150,10 @@ one_end_restarted()
 	for n in $((3 - holder)) "$holder"; do
 		wait_until 10 is_holding "$1" "$holder"
 		host_set "$n" enable off
-		wait_until 10 holds_nothing "$n"
+		expect "mode" "$(flows "$n" '.[0].mode')" = standard
 		host_set "$n" enable on
 	done
 	release_packets "$1" "$holder"
-	expect_recovery
-}
-
-reloaded()
-{
-	own_module rxe_flow
-	start_held "$@"
-	[[ $1 != resending ]] || release_packets "$1" "$holder"
-	spawn unload rmmod rxe_flow
-	reap unload 10
-	modprobe rxe_flow
 	expect_recovery
 }
 
@@ -207,8 +194,6 @@ event "the netdev is deleted mid-READ" pacing,pause,resending netdev_deleted rea
 event "the namespace is deleted" resending,pacing,pause namespace_deleted write
 event "every setting changes" pacing,pause,resending every_setting
 event "each end restarts mid-READ" resending,pacing,pause one_end_restarted read
-event "the module is reloaded mid-SEND" pause,pacing reloaded send
-event "the module is reloaded mid-READ" pacing,pause,resending reloaded read --size 256k --depth 1
 event "a UC sender is killed" pause unreliable uc killed
 event "a UD sender's netdev is deleted" pause,pacing unreliable ud netdev_deleted
 event "a UD sender's VLAN is deleted" pause,pacing unreliable ud vlan_deleted

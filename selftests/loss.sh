@@ -15,7 +15,8 @@ clean_path()
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
-# repaired LOSS PACKETS OPTION...
+# repaired LOSS PACKETS OPTION...: every case expects 18 drops or more, so the chance of none is
+# under one in ten million.
 repaired()
 {
 	local loss=$1 packets=$2
@@ -37,7 +38,8 @@ repaired_over_ipv6()
 	FAMILY=6 repaired "$@"
 }
 
-# Go-back-N would resend a whole window for each loss.
+# Go-back-N would resend a whole window for each loss. About 60 packets are dropped, so 20 is five
+# standard deviations away.
 only_the_lost_are_resent()
 {
 	local dropped

@@ -59,6 +59,7 @@ expect_row()
 expect_said()
 {
 	grep -qF -e "$1" "$TMP/perf.err" || fail "it did not say '$1': $(<"$TMP/perf.err")"
+	ktap_judged
 }
 
 # The test's hosts share one machine. With --bind, all but host 1 probe through their servers.

@@ -82,12 +82,14 @@ port_count()
 	ports_used 1 paths 5 recovery go-back-n
 }
 
-# expect_avoided COUNTER: the load is light, so that no queue steers the flow instead.
+# expect_avoided COUNTER: the load is light, so that no queue steers the flow instead. Spine 1's
+# fair share is 25%. Each of its 16 or so paths has to be found bad, which takes 35 to 100 packets
+# in all. The run has 1,440, so that this stays well under a tenth.
 expect_avoided()
 {
-	run_for_shares --size 4k --depth 2 --count 120
+	run_for_shares --size 4k --depth 2 --count 360
 	expect "$1" "$(counter 2 "$1")" -gt 0
-	expect_timed "spine 1's share" "$(jq '.[0]' <<<"$shares")" -le 15
+	expect_timed "spine 1's share" "$(jq '.[0]' <<<"$shares")" -le 10
 	expect_timed "packets thought lost" "$(counter 1 lost_packets)" -le 5
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
@@ -122,8 +124,7 @@ share_is()
 dead_path()
 {
 	spraying_hosts
-	# The polling below competes with rxe for the CPU, so give rxe 268 ms.
-	start_extended --op write --ack-timeout 16
+	start_extended --op write
 	router_drop s1
 	wait_until 2 share_is '<' 1
 	router_pass s1
@@ -153,7 +154,8 @@ longer_path()
 	expect_reordering_only
 }
 
-# Here the fabric sprays, and the hosts are told nothing.
+# Here the fabric sprays, and the hosts are told nothing. The choice of lane is random, as a fabric's
+# is. Nearly half of the 1,024 packets overtake another, give or take 16, against a bound of a tenth.
 lanes()
 {
 	need_rxeflow

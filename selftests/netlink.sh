@@ -18,7 +18,7 @@ setup()
 
 run_check()
 {
-	PYTHONPATH=$YNL python3 -B "$LIB/netlink_checks.py" "$1" "${DEV[1]}" "${RXE[1]}"
+	PYTHONPATH=$YNL expect_success python3 -B "$LIB/netlink_checks.py" "$1" "${DEV[1]}" "${RXE[1]}"
 }
 
 check()

@@ -73,7 +73,7 @@ slow_receiver()
 {
 	star_setup 2
 	perf_run 1 2 --size 2k --count 10 --verify --rx-depth 1 --rx-delay 2ms
-	expect "RNR NAKs" "$(rxe_counter 1 rcvd_rnr_err)" -gt 0
+	expect "RNR NAKs" "$(rxe_counter 2 send_rnr_err)" -gt 0
 	perf_try 1 2 --op send --size 2k --count 10 --rx-depth 1 --rx-delay 100ms --rnr-retry 0
 	expect_error rnr_retry_exceeded
 }

@@ -102,8 +102,7 @@ obeys()
 	expect_timed "timeouts" "$(counter 1 timeouts)" -eq 0
 	# Standard mode resends nothing itself, so only this counter would show a mistake there.
 	[[ $1 == selective ]] || expect "taken for loss" "$(counter 1 lost_packets)" -eq 0
-	# If the pause falls within a message, rxe's retry repeats the start of it, but only once.
-	expect_timed "packets that rxe got twice" "$(rxe_counter 2 duplicate_request)" -lt 16
+	expect_timed "packets that rxe got twice" "$(rxe_counter 2 duplicate_request)" -eq 0
 }
 
 ignores()
@@ -121,8 +120,6 @@ released_by()
 {
 	local before
 
-	need_module rdma_rxe
-	own_module rxe_flow
 	setup
 	host_set 1 speed 1mbit cc none
 	perf_start steady 1 2 --size 1k --interval 10ms --verify
@@ -134,6 +131,40 @@ released_by()
 	"$@"
 	expect_progress 2 20
 	perf_finish steady
+}
+
+# At 100 kbit/s the QPs' turns on the line are 88 ms apart, so 64 of them book it for over 5 s. At
+# the new speed, ten packets for each take 56 ms.
+speed_raised()
+{
+	local before
+
+	setup cc none
+	start_extended --size 1k --qps 64 --depth 1 --timeout 60s
+	host_set 1 speed 100kbit
+	sleep 0.3
+	before=$(rxe_counter 2 rcvd_pkts)
+	sleep 0.2
+	expect "packets in 200 ms at the low speed" $(($(rxe_counter 2 rcvd_pkts) - before)) -lt 16
+	host_set 1 speed 100mbit
+	expect "milliseconds for 640 packets" "$(elapsed_ms expect_progress 2 640)" -lt 2000
+	finish_verified
+}
+
+# The pause's timer must not outlive the module, nor the pause a reload.
+unloaded_while_paused()
+{
+	need_module rdma_rxe
+	own_module rxe_flow
+	setup
+	host_set 1 speed 1mbit
+	send_frames port 1 xoff
+	expect "pauses obeyed" "$(counter 1 rx_prio3_pause)" -eq 1
+	rmmod rxe_flow
+	need_rxeflow
+	host_set 1 speed 1mbit dscp 26 prio-pfc 3:on
+	perf_start steady 1 2 --size 1k --count 2 --verify
+	reap steady 5
 }
 
 storm()
@@ -279,7 +310,9 @@ ktap_case "scapy's pause is obeyed, in extended mode" obeys selective auto
 ktap_case "other frames are ignored and counted" ignores
 ktap_case "XON ends a pause" released_by send_frames port 1 xon
 ktap_case "turning PFC off ends a pause" released_by host_set 1 prio-pfc 3:off
-ktap_case "unloading ends a pause" released_by rmmod rxe_flow
+ktap_case "turning the module off ends a pause" released_by host_set 1 enable off
+ktap_case "unloading ends a pause" unloaded_while_paused
+ktap_case "a higher speed takes effect at once, with many QPs waiting" speed_raised
 ktap_case "an endless pause is ignored, and then obeyed again" storm
 ktap_case "a slow receiver sends XOFF and XON, and tshark decodes them" slow_receiver
 ktap_case "so does a real backlog in extended mode" backlog_in_extended_mode

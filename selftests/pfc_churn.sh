@@ -29,7 +29,7 @@ fabric_is_empty()
 lossless()
 {
 	setup "$1"
-	perf_run 1,2 3 "${TRAFFIC[@]}" --count 32 --ack-timeout 20
+	perf_run 1,2 3 "${TRAFFIC[@]}" --count 32
 	expect "pauses at the far host" "$(counter 1 rx_prio3_pause)" -gt 0
 	expect "pauses at the near host" "$(counter 2 rx_prio3_pause)" -gt 0
 	expect "discards" "$(switch_counter a,b all "$ALL_DISCARDS")" -eq 0
@@ -43,7 +43,7 @@ churn()
 	setup selective
 	# The receiver pauses too, at the least backlog.
 	host_set 3 pfc-xoff 2000 pfc-xon 1000
-	perf_start traffic 1,2 3 "${TRAFFIC[@]}" --ack-timeout 17
+	perf_start traffic 1,2 3 "${TRAFFIC[@]}"
 	for port in p2 l1 p3; do
 		on b rxeflow switch del dev "$port"
 		host_set 1,3 prio-pfc 3:off

@@ -13,6 +13,7 @@ lossy_path()
 	path_setup loss 1%
 }
 
+# Every program sends at least 1,200 packets, so the chance that none is lost is under 1 in 100,000.
 expect_repairs()
 {
 	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The module and rxe both resend. Neither may defeat the other.
+# Selective repeat and go-back-N both resend. Neither may defeat the other.
 
 source "$(dirname "$0")/lib/lib.sh"
 
-# blackout SECONDS OPERATION [NFT_MATCH...]: longer than rxe's ACK timeout of 67 ms.
+# blackout SECONDS OPERATION [NFT_MATCH...]: longer than the ACK timeout of 67 ms.
 blackout()
 {
 	need_rxeflow
@@ -13,7 +13,8 @@ blackout()
 	router_drop r "${@:3}"
 	sleep "$1"
 	router_pass r
-	expect "rxe's timeouts" "$(rxe_counter 1 completer_retry_err)" -gt 0
+	expect "ACK timeouts" "$(counter 1 rxe_rounds_passed rxe_rounds_suppressed)" -gt 0
+	expect "retries by rxe itself" "$(rxe_counter 1 completer_retry_err)" -eq 0
 	expect_progress 1,2
 	wait_until 10 has_mode 1 extended
 	finish_verified
@@ -26,26 +27,27 @@ slow_link()
 	PATH_RATE=2mbit path_setup
 	host_set 2 enable "$2"
 	perf_run 1 2 --op "$1" --count 8 --verify
+	expect "verified bytes" "$(perf_get .verified_bytes)" -eq $((8 << 16))
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
-# receiver_not_ready [NETEM...]: rxe drops what the module has acknowledged, and then asks again.
+# receiver_not_ready [NETEM...]: rxe drops what selective repeat has delivered, so it must go again.
 receiver_not_ready()
 {
 	need_rxeflow
 	path_setup "$@"
 	perf_run 1 2 --op send --size 4k --count 100 --rx-depth 2 --rx-delay 10ms --verify
-	expect "RNR NAKs" "$(rxe_counter 1 rcvd_rnr_err)" -gt 0
+	expect "RNR NAKs" "$(counter 1 rnr_naks)" -gt 0
 	expect "extended packets" "$(counter 1 tx_extended_packets)" -gt 400
 }
 
-# A suppressed RNR retry would have to wait for the ACK timeout, which here never comes.
+# An RNR retry that waited for an ACK timeout would outlast the program's patience here.
 rnr_needs_no_timeout()
 {
 	need_rxeflow
 	path_setup
 	perf_run 1 2 --op send --size 4k --count 50 --rx-depth 1 --rx-delay 5ms --ack-timeout 0 --verify
-	expect "RNR NAKs" "$(rxe_counter 1 rcvd_rnr_err)" -gt 0
+	expect "RNR NAKs" "$(counter 1 rnr_naks)" -gt 0
 	expect "extended packets" "$(counter 1 tx_extended_packets)" -gt 200
 }
 

@@ -22,7 +22,7 @@ all_to_all()
 		done
 	done
 	perf_run - 5 --op mix --size 4k --qps 16 --depth 4 --count 7 --bidirectional --verify \
-		--timeout 60s "${groups[@]}"
+		"${groups[@]}"
 	expect "messages" "$(perf_get .messages)" -eq $((5 * 64 * 7))
 	for n in ${hosts//,/ }; do
 		expect "flows extended at host $n" "$(counter "$n" negotiations)" -ge 64
@@ -57,17 +57,20 @@ limit_at_one_end()
 	wait_until 10 has_mode 1 extended,standard
 	expect "flows" "$(counter 2 flows)" -eq 2
 	expect "packets over the limit" "$(counter 2 flow_limit_hits)" -gt 0
-
-	host_set 2 max-flows 4
-	wait_until 60 has_mode 1 extended
-	expect "flows under a higher limit" "$(counter 2 flows)" -eq 4
+	expect_progress 2 64
 	finish_verified
 	expect "QPs that delivered" \
 		"$(perf_get '[.flows[] | select(.messages > 1)] | length' traffic)" -eq 4
+
+	wait_until 10 has_no_flows 1,2
+	host_set 2 max-flows 4
+	start_extended --size 4k --qps 4 --interval 5ms
+	wait_until 10 counter_reaches 2 flows 4
+	finish_verified
 }
 
 ktap_case "all to all, with 64 QPs a host" all_to_all
 ktap_case "1,200 connections under loss" many_connections 1200
 [[ ${EXHAUSTIVE-} != 1 ]] || ktap_case "8,000 connections under loss" many_connections 8000
-ktap_case "max-flows at one end, raised under traffic" limit_at_one_end
+ktap_case "max-flows at one end, and then raised" limit_at_one_end
 ktap_run

@@ -138,7 +138,7 @@ takes_what_show_prints()
 	rxeflow down "$name"
 	remove_rxe "${RXE[1]}"
 	rxeflow apply "$FILE"
-	rxeflow show | cmp - "$FILE"
+	expect_success cmp <(rxeflow show) "$FILE"
 	rxeflow check "$FILE"
 }
 

@@ -5,16 +5,13 @@
 
 source "$(dirname "$0")/lib/lib.sh"
 
-# About a second. An emulated CPU on the real clock can stall for longer than the usual 67 ms.
-PATIENT=(--ack-timeout 18)
-
 repairs_loss()
 {
 	local FAMILY=$1 errors
 
 	need_rxeflow
 	path_setup
-	start_extended --op mix --size 16k --qps 4 --bidirectional "${PATIENT[@]}"
+	start_extended --op mix --size 16k --qps 4 --bidirectional
 	# Two CPUs may reorder the standard packets that were on their way until then.
 	expect_progress 1,2 2000
 	errors=$(rxe_counter 1,2 out_of_seq_request)
@@ -30,27 +27,41 @@ serves_stock_peer()
 	need_rxeflow
 	path_setup
 	host_set 2 enable off
-	perf_run 1 2 --op mix --size 16k --count 70 --verify "${PATIENT[@]}"
+	perf_run 1 2 --op mix --size 16k --count 70 --verify
 	expect "standard packets" "$(counter 1 tx_standard_packets)" -gt 0
 	expect "private packets" "$(counter 1 tx_extended_packets tx_control_packets)" -eq 0
 }
 
-reloads_under_traffic()
+reloads_between_connections()
 {
 	own_module rxe_flow
 	need_rxeflow
 	path_setup loss 1%
-	start_extended --op write --size 16k --qps 4 --bidirectional "${PATIENT[@]}"
-	mend_path_for_rxe
-	rmmod rxe_flow
-	expect_progress 1,2
-	modprobe rxe_flow
+	start_extended --op write --size 16k --qps 4 --bidirectional
+	expect_failure rmmod rxe_flow
 	expect_progress 1,2
 	finish_verified
+	wait_until 10 has_no_flows 1,2
+	rmmod rxe_flow
+	modprobe rxe_flow
+	perf_run 1 2 --op mix --size 16k --count 70 --verify
+	expect "extended packets" "$(counter 1,2 tx_extended_packets)" -gt 0
+}
+
+nvme_over_fabrics()
+{
+	need_rxeflow
+	path_setup loss 1%
+	nvme_setup 1 2 4
+	nvme_write
+	nvme_read
+	nvme_compare
+	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0
 }
 
 ktap_case "loss is repaired over IPv4" repairs_loss 4
 ktap_case "loss is repaired over IPv6" repairs_loss 6
 ktap_case "a stock peer is served" serves_stock_peer
-ktap_case "the module is reloaded under traffic" reloads_under_traffic
+ktap_case "the module is reloaded between connections" reloads_between_connections
+ktap_case "NVMe over Fabrics" nvme_over_fabrics
 ktap_run

@@ -17,53 +17,38 @@ reconnect()
 	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0
 }
 
-holds_nothing()
-{
-	[[ $(counter 1,2 held_bytes flows) == 0 ]]
-}
-
-# The sender dies while the path is dead. What it left behind must not appear when the path returns.
+# The sender dies while the path is dead. Its packets are gone by the time its QP is, so the
+# path returns at once.
 killed_in_a_blackout()
 {
 	need_rxeflow
 	path_setup
 	start_extended --op write
 	router_drop r
+	wait_until 10 counter_reaches 1 tail_probes $(($(counter 1 tail_probes) + 1))
 	expect "bytes held" "$(counter 1 held_bytes)" -gt 0
+	capture_start late 2 udp and src "$(address 1)"
 	kill -KILL "${PID[traffic]}"
 	stop traffic
-	# Several ACK timeouts.
-	sleep 0.3
-	capture_start late 2 udp and greater 1000
 	router_pass r
-	wait_until 30 holds_nothing
+	expect "flows and bytes left" "$(counter 1 flows held_bytes)" -eq 0
+	# Longer than any wait between two probes.
+	sleep 0.1
 	capture_stop late
-	expect "late data packets" "$(tcpdump -nr "$TMP/late.pcap" 2>/dev/null | wc -l)" -eq 0
+	expect "late packets" "$(tcpdump -nr "$TMP/late.pcap" 2>/dev/null | wc -l)" -eq 0
 }
 
-# The module's worker gets no CPU while the first packets of a new connection arrive.
-late_worker()
+# A first packet that is resent must show that its sender is in touch with this connection.
+first_packet_resent()
 {
-	local received
-
 	need_rxeflow
 	path_setup
-	# While this lasts, a new connection starts in extended mode.
-	perf_start idle 1 2 --size 1k --interval 1000s
-	wait_until 10 has_mode 1 extended
-	received=$(rxe_counter 2 rcvd_pkts)
-	router_drop r
-	perf_start traffic 1 2 --size 1k --count 1 --verify --ack-timeout 0
-	# A few of its probes get onto a long path.
-	port_qdisc 2 netem delay 500ms
-	router_pass r
-	sleep 0.1
-	router_drop r
-	starve_workers 0.6
-	wait_until 10 counter_reaches 2 rx_stale 1
-	expect "packets at rxe" "$(rxe_counter 2 rcvd_pkts)" -eq "$received"
-	router_pass r
-	reap traffic
+	perf_run 1 2 --op send --size 64 --count 20 --depth 1
+	# Data packets, but not late first ones.
+	router_drop r iifname "${PORT[1]}" @th,64,8 0xe8
+	perf_run 1 2 --op write --size 64 --count 1 --verify
+	expect "challenges" "$(counter 2 rx_challenged)" -eq 1
+	expect "rounds of go-back-N" "$(counter 1 rxe_rounds_passed)" -eq 0
 }
 
 for operation in write read send; do
@@ -75,6 +60,6 @@ done
 ktap_case "a new connection that idles gets nothing of the old" \
 	reconnect --op write --via reset --quiet 100ms
 ktap_case "a reconnection after an ACK timeout" reconnect --op write --via reset --pause 150ms
-ktap_case "a dead sender's packets expire" killed_in_a_blackout
-ktap_case "a packet does not wait long for its flow" late_worker
+ktap_case "a dead sender's packets go with its QP" killed_in_a_blackout
+ktap_case "a late first packet is challenged, and then taken" first_packet_resent
 ktap_run

@@ -136,7 +136,8 @@ marking()
 	FAMILY=$1
 	class=$(traffic_class)
 	setup
-	# The groups meet a queue up to Kmin, between the two, and above Kmax.
+	# The groups meet a queue up to Kmin, between the two, and above Kmax. On the slope a quarter
+	# of 390 are marked, with a standard deviation of 8, so either bound is over five of those away.
 	fill_and_drain "ecn 21240 437000 50%" count=21,dscp=26,ecn=2 count=390,dscp=26,ecn=2 \
 		count=20,dscp=26 count=20,dscp=26,ecn=1 count=20,dscp=0,ecn=2
 	expect "marks up to Kmin" "$(captured wire "port 5000 and $class & 3 = 3")" -eq 0
@@ -164,7 +165,7 @@ scheduling()
 
 trimming()
 {
-	local class header
+	local class header words
 
 	FAMILY=$1
 	class=$(traffic_class)
@@ -183,8 +184,12 @@ trimming()
 		header="ip[2:2] = 20 + $3 and len = 34 + $3 and udp[4:2] = 1008 and udp[20:4] = 0x0c0d0e0f"
 	fi
 	expect "trimmed" "$(captured wire "$class = 11 * 4 + 2 and $header")" -eq 20
-	expect "bad IP checksums" \
-		"$(tcpdump -nv -r "$TMP/wire.pcap" 2>/dev/null | grep -c 'bad cksum' || true)" -eq 0
+
+	# IPv6 has no header checksum. The words of a sound IPv4 header add up to a multiple of 0xffff.
+	((FAMILY == 4)) || return 0
+	printf -v words ' + ip[%d:2]' {0..18..2}
+	expect "trimmed, with a right IP checksum" \
+		"$(captured wire "$class = 11 * 4 + 2 and (0 $words) % 0xffff = 0")" -eq 20
 }
 
 # With weight 0.5, nine 58-byte headers go for each data frame.

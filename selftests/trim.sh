@@ -4,6 +4,11 @@
 
 source "$(dirname "$0")/lib/lib.sh"
 
+# Fixed places, unevenly spaced and two of them adjacent. The periods differ, so that the drops move
+# against the trims.
+FIVE_PERCENT='numgen inc mod 100 { 7, 8, 31, 64, 90 }'
+THREE_PERCENT='numgen inc mod 101 { 13, 14, 72 }'
+
 trimming_hosts()
 {
 	need_rxeflow
@@ -17,7 +22,10 @@ expect_exact_repair()
 	expect "packets trimmed" "$1" -ge 10
 	expect "headers returned" "$(counter 1,2 rx_trimmed)" -eq "$1"
 	expect_timed "resends for them" "$(counter 1,2 trimmed_packets)" -eq "$1"
-	expect_timed "resends in all" "$(counter 1,2 resent_packets)" -eq "$1"
+	# If a connection's first packet is trimmed, its resend may have to fetch the token.
+	expect_timed "challenges" "$(counter 1,2 rx_challenged)" -le "$(counter 1,2 flows_created)"
+	expect_timed "resends in all" "$(counter 1,2 resent_packets)" \
+		-eq $(($1 + $(counter 1,2 rx_challenged)))
 	expect_timed "losses, probes, timeouts and duplicates" \
 		"$(counter 1,2 lost_packets tail_probes timeouts rx_duplicates)" -eq 0
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
@@ -59,6 +67,11 @@ trimmed_again()
 udp_arrivals()
 {
 	nstat -aszj 'Udp*In*' 'Udp*NoPorts' | jq '[.kernel[]] | add'
+}
+
+ip_refusals()
+{
+	nstat -aszj IpInHdrErrors IpExtInTruncatedPkts | jq '[.kernel[]] | add'
 }
 
 # divert_to_trimmer STYLE: one in 25 of the full packets from host 1 takes that way to host 2.
@@ -116,12 +129,28 @@ unexpected_trims()
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
+# Mending gives the header a new checksum, which must not hide damage that the old one shows.
+damaged_trims()
+{
+	local before
+
+	need_rxeflow
+	path_setup
+	host_set 1,2 trim on
+	divert_to_trimmer damaged
+	before=$(ip_refusals)
+	perf_run 1 2 --verify --op send --count 8
+	expect "packets trimmed" "$(diverted_packets)" -ge 10
+	expect "headers returned" "$(counter 2 rx_trimmed)" -eq 0
+	expect "stumps that IP dropped" $(($(ip_refusals) - before)) -eq "$(diverted_packets)"
+}
+
 # The drops hit data, stumps, returned headers and feedback alike.
 true_drops()
 {
 	trimming_hosts
-	trim_when "$(nft_share 5)"
-	router_drop r '@th,64,8 { 0xe8, 0xe9, 0xeb }' "$(nft_share 3)"
+	trim_when "$FIVE_PERCENT"
+	router_drop r '@th,64,8 { 0xe8, 0xe9, 0xeb, 0xec, 0xed }' "$THREE_PERCENT"
 	perf_run 1 2 --verify --op mix --size 16k --count 140
 	expect "resends for trims" "$(counter 1,2 trimmed_packets)" -gt 10
 	expect "packets found lost" "$(counter 1,2 lost_packets)" -gt 10
@@ -143,7 +172,7 @@ incast()
 }
 
 ktap_case "exactly the trimmed packets are resent" \
-	repaired "$(nft_share 5)" --op mix --size 16k --bidirectional --count 56
+	repaired "$FIVE_PERCENT" --op mix --size 16k --bidirectional --count 56
 ktap_case "every RC operation" every_operation
 ktap_case "a resend is trimmed again" trimmed_again
 for family in 4 6; do
@@ -152,6 +181,7 @@ for family in 4 6; do
 done
 ktap_case "a trim that only its DSCP gives away" foreign_trims dscp-only 4
 ktap_case "SONiC's trims with trim off" unexpected_trims
+ktap_case "a trim with a wrong IP checksum is not mended" damaged_trims
 ktap_case "true drops among the trims" true_drops
 ktap_case "an incast through a trimming port" incast
 ktap_run

@@ -29,6 +29,7 @@ all_arrive_over_ipv6()
 	FAMILY=6 all_arrive "$@"
 }
 
+# The chance that none of 300 packets is lost is one in five million.
 losses_stay_lost()
 {
 	send_unreliably "$1" "$2" loss 5%

@@ -41,6 +41,12 @@ hrtimer_setup(struct hrtimer *timer,
 	}
 #endif
 
+/* Before that, only the crypto API used the CPU's instructions for it. */
+#define RXF_CRC32_IS_ACCELERATED (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 14, 0))
+
+/* Earlier versions check the key again when they repeat an empty READ's response. */
+#define RXF_RXE_FORGETS_EMPTY_READ_KEY (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
+
 /* Work queues were per-CPU unless they said otherwise. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
 #define WQ_PERCPU 0

@@ -28,9 +28,9 @@ pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET libnl-3.0)
 file(GLOB pure_sources CONFIGURE_DEPENDS
   ${RXEFLOW_ROOT}/drivers/common/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/cc/*.c
-  ${RXEFLOW_ROOT}/drivers/rxe_flow/roce/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/proto/*.c
-  ${RXEFLOW_ROOT}/drivers/rxe_flow/recovery/*.c)
+  ${RXEFLOW_ROOT}/drivers/rxe_flow/recovery/*.c
+  ${RXEFLOW_ROOT}/drivers/rxe_flow/stock/requester.c)
 add_library(pure STATIC ${pure_sources} ${RXEFLOW_ROOT}/drivers/sch_rxeflow/policy.c)
 set_target_properties(pure PROPERTIES UNITY_BUILD OFF)
 target_compile_options(pure PRIVATE -O1)
@@ -38,8 +38,9 @@ target_include_directories(pure PUBLIC ../unit/shim ${RXEFLOW_ROOT}/drivers)
 target_link_libraries(pure PUBLIC ZLIB::ZLIB)
 
 # Two programs, since every run pays for all the code in its program.
-add_executable(fuzz-drivers main.cpp congestion.cpp headers.cpp pause.cpp psn.cpp reads.cpp
-  receiver.cpp sender.cpp switch_policy.cpp ../unit/transport/ends.cpp)
+add_executable(fuzz-drivers main.cpp congestion.cpp headers.cpp meter.cpp pause.cpp
+  receiver.cpp requester.cpp sender.cpp switch_policy.cpp ../unit/recovery/ends.cpp
+  ../unit/stock/local_qp.cpp ../unit/stock/loop.cpp ../unit/stock/peer_qp.cpp)
 # The product's branches should guide the search, and not those of the checks.
 target_compile_options(fuzz-drivers PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
 target_include_directories(fuzz-drivers PRIVATE ../unit)

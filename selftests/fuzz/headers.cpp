@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // The parsers of the private header and of RoCEv2's, and the ICRC. Each is given a buffer of
 // exactly the size that it may read, so that the sanitizer sees any step beyond.
+#include "recovery/ends.hpp"
 #include "target.hpp"
-#include "rxe_flow/recovery/ends.hpp"
 
 #include <algorithm>
 
@@ -65,7 +65,8 @@ void fuzz_wire(std::string_view input)
 Seeds wire_seeds()
 {
     Seeds seeds;
-    for (const u8 opcode : {RXF_WIRE_DATA, RXF_WIRE_FEEDBACK, RXF_WIRE_HELLO, RXF_WIRE_RETURNED}) {
+    for (const u8 opcode : {RXF_WIRE_DATA, RXF_WIRE_FEEDBACK, RXF_WIRE_HELLO, RXF_WIRE_RETURNED,
+                            RXF_WIRE_LATE_FIRST, RXF_WIRE_CHALLENGE}) {
         for (const u8 sack_len : {0, 3, RXF_SACK_MAX_LEN}) {
             const Bytes packet = encode({.opcode = opcode,
                                          .flags = u8(sack_len != 0 ? RXF_DATA_FEEDBACK : 0),
@@ -113,10 +114,6 @@ void fuzz_roce(std::string_view input)
     REQUIRE(rxf_roce_is_rc(&roce) == (roce.opcode < 0x20));
     REQUIRE(roce.read_bytes == 0 || roce.opcode == RXF_OP_READ_REQUEST);
 
-    Bytes retry = packet;
-    retry[RXF_BTH_ACK_REQUEST_BYTE] ^= RXF_BTH_ACK_REQUEST;
-    REQUIRE(rxf_roce_same(packet.data(), packet.size(), retry.data(), retry.size()));
-    REQUIRE(!rxf_roce_same(packet.data(), packet.size(), retry.data(), retry.size() - 1));
     require_sound_icrc(packet, 4);
     require_sound_icrc(packet, 6);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The receiver under any epochs, numbers and stamps, beside a model of what it should hold.
+#include "recovery/ends.hpp"
 #include "target.hpp"
-#include "rxe_flow/recovery/ends.hpp"
 
 #include <algorithm>
 #include <set>
@@ -43,7 +43,7 @@ private:
         const u32 near = script_.one_of({next_, state.end, epoch, next_ + RXF_WINDOW_PACKETS});
         return {.opcode = RXF_WIRE_DATA,
                 .flags = u8(script_.flag() ? RXF_DATA_ACK_NOW : 0),
-                .data = {epoch, script_.around(near), script_.around(state.latest_stamp)}};
+                .data = {epoch, {script_.around(near)}, script_.around(state.latest_stamp)}};
     }
 
     rxf_arrival expected_arrival(u32 seq) const

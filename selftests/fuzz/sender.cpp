@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // The sender: alone under forged feedback, and with an honest receiver over a hostile network.
+#include "recovery/ends.hpp"
 #include "target.hpp"
-#include "rxe_flow/recovery/ends.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -133,7 +133,7 @@ private:
     {
         return {.opcode = RXF_WIRE_RETURNED,
                 .flags = script_.any<u8>(),
-                .data = {any_epoch(), any_seq()}};
+                .data = {any_epoch(), {any_seq()}}};
     }
 
     rxf_feedback any_feedback()

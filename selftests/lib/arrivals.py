@@ -12,7 +12,7 @@ FILE_HEADER = 24
 RECORD = struct.Struct("=III4x")
 # From the Ethernet header on: the TTL, the opcode, the epoch and the sequence number.
 FIELDS = struct.Struct("!22xB19xB7xII")
-DATA = 0xE8
+DATA = (0xE8, 0xEC)
 
 capture = Path(sys.argv[1]).read_bytes()
 offset = FILE_HEADER
@@ -20,7 +20,7 @@ lines = []
 while offset < len(capture):
     seconds, microseconds, length = RECORD.unpack_from(capture, offset)
     ttl, opcode, epoch, seq = FIELDS.unpack_from(capture, offset + RECORD.size)
-    if opcode == DATA:
+    if opcode in DATA:
         lines.append(f"{seconds}.{microseconds:06} {ttl} {(seq - epoch) % 2**32}")
     offset += RECORD.size + length
 print("\n".join(lines))

@@ -60,10 +60,10 @@ rxe_retries()
 	rxe_counter "$1" completer_retry_err rcvd_seq_err out_of_seq_request duplicate_request
 }
 
-# has_retried HOST COUNT: rxe's requesters there have gone back at least so often.
-has_retried()
+# has_no_flows HOSTS: nor any packets. For wait_until.
+has_no_flows()
 {
-	(($(rxe_counter "$1" completer_retry_err) >= $2))
+	(($(counter "$1" flows held_bytes) == 0))
 }
 
 # qdisc_stat ROUTER PORT NAME: "packets", "drops" or another figure of the port's root qdisc.

@@ -8,7 +8,7 @@ UPLINK_BUFFER=32000
 # Not the hosts' trimmable DSCP, so that the switch trims only what trim_when picks.
 DOOMED_DSCP=12
 # For nftables: extended mode's data packets.
-NFT_DATA='udp dport 4791 @th,64,8 0xe8'
+NFT_DATA='udp dport 4791 @th,64,8 { 0xe8, 0xec }'
 
 # host_delay N: half of the path's round trip. On the host, it leaves the ports' qdiscs free.
 host_delay()

@@ -93,10 +93,10 @@ class Forger:
             yield data(qpn, word(), offset, word(), random.randrange(256) & ~0x02) + roce(qpn, 32)
 
     def gaps(self):
-        """Full packets behind a first one that never comes."""
+        """An epoch's first packet, and full ones behind a second that never comes."""
         epoch = word()
         for turn, qpn in self.each_qp():
-            yield data(qpn, epoch, 1 + turn % (WINDOW - 1), turn) + roce(qpn, 1400)
+            yield data(qpn, epoch, turn and 2 + turn % (WINDOW - 2), turn) + roce(qpn, 1400)
 
     def pieces(self):
         """Split packets that seldom end."""
@@ -189,6 +189,8 @@ def send_answers(arguments):
         kind, psn = answer.split("=")
         header = bth(ACKNOWLEDGE, arguments.qpn, psn=int(psn))
         payload = forger.seal(header + struct.pack("!B3x", SYNDROMES[kind]))
+        if arguments.wrong_icrc:
+            payload = payload[:-1] + bytes([payload[-1] ^ 1])
         packets.append(forger.headers(len(payload), 0) + payload)
     sender = socket.socket(forger.family, socket.SOCK_RAW, socket.IPPROTO_RAW)
     for packet in packets:
@@ -221,6 +223,7 @@ def main():
     ip.set_defaults(run=send_ip)
 
     answers = commands.add_parser("answers")
+    answers.add_argument("--wrong-icrc", action="store_true")
     answers.add_argument("source")
     answers.add_argument("target")
     answers.add_argument("qpn", type=int)

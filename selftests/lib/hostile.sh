@@ -19,7 +19,7 @@ forge()
 		ip "$(address "$from")" "$(address "$to")" "$kinds" "${qpns[@]:-0}"
 }
 
-# forge_answers KIND=PSN...: the router answers host 1's only QP in host 2's name.
+# forge_answers [--wrong-icrc] KIND=PSN...: the router answers host 1's only QP as host 2.
 forge_answers()
 {
 	need_commands python3
@@ -39,12 +39,6 @@ path_blackout()
 	path_shape loss 100%
 	sleep "$1"
 	path_shape
-}
-
-# has_no_flows HOSTS: nor any packets. For wait_until.
-has_no_flows()
-{
-	(($(counter "$1" flows held_bytes) == 0))
 }
 
 # Print the first and the last address of the module's code.

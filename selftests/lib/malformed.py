@@ -12,7 +12,7 @@ import sys
 import zlib
 
 ROCE_PORT = 4791
-DATA, FEEDBACK, HELLO, RETURNED = range(0xE8, 0xEC)
+DATA, FEEDBACK, HELLO, RETURNED, LATE_FIRST, CHALLENGE = range(0xE8, 0xEE)
 DATA_HAS_FEEDBACK = 0x02
 ROCE_PACKET = bytes(32)
 
@@ -23,9 +23,9 @@ def header(opcode, qpn, rest, flags=0):
     return struct.pack("!BBH", opcode, flags, (crc ^ crc >> 16) & 0xFFFF) + checked
 
 
-def data_header(qpn, feedback=b""):
+def data_header(qpn, feedback=b"", opcode=DATA):
     flags = DATA_HAS_FEEDBACK if feedback else 0
-    return header(DATA, qpn, struct.pack("!IIIHH", 1, 1, 0, 0, 0) + feedback, flags)
+    return header(opcode, qpn, struct.pack("!IIIHH", 1, 1, 0, 0, 0) + feedback, flags)
 
 
 def feedback_block(bitmap_claimed, bitmap_sent):
@@ -39,6 +39,8 @@ def one_of_each(qpn):
         (header(FEEDBACK, qpn, feedback_block(4, 4)), b""),
         (header(HELLO, qpn, bytes([1, 1]) + bytes(6)), b""),
         (header(RETURNED, qpn, bytes(8)), b""),
+        (data_header(qpn, opcode=LATE_FIRST), ROCE_PACKET),
+        (header(CHALLENGE, qpn, bytes(8)), b""),
     ]
 
 
@@ -47,7 +49,7 @@ def truncated(qpn):
 
 
 def unknown_opcode(qpn):
-    return [header(opcode, qpn, bytes(40)) for opcode in range(RETURNED + 1, 0x100)]
+    return [header(opcode, qpn, bytes(40)) for opcode in range(CHALLENGE + 1, 0x100)]
 
 
 def wrong_check(qpn):
@@ -80,7 +82,7 @@ def unknown_qp(qpn):
 def noise(_):
     generator = random.Random(1)
     return [
-        bytes([generator.randint(DATA, RETURNED)]) + generator.randbytes(generator.randrange(200))
+        bytes([generator.randint(DATA, CHALLENGE)]) + generator.randbytes(generator.randrange(200))
         for _ in range(200)
     ]
 

@@ -33,13 +33,6 @@ path_shape()
 	done
 }
 
-# mend_path_for_rxe: call before unloading the module. On several CPUs, a loss during the retry that
-# follows can fail the QP; see Documentation/limits.md. One CPU keeps its losses.
-mend_path_for_rxe()
-{
-	(($(nproc) == 1)) || path_shape
-}
-
 # path_setup [NETEM...]: hosts 1 and 2.
 path_setup()
 {

@@ -21,6 +21,7 @@ ROCE_PORT = (4791).to_bytes(2)
 STYLES = {
     "ultra-ethernet": (24, True, False),
     "sonic": (222, False, False),
+    "damaged": (222, False, False),
     "dscp-only": (222, True, True),
 }
 
@@ -51,6 +52,9 @@ def trim(packet, style):
         packet[10:12] = checksum(packet[:udp]).to_bytes(2)
     elif fix_ip:
         packet[4:6] = kept.to_bytes(2)
+    if style == "damaged":
+        # SONiC's checksum is still that of the old DSCP. No DSCP accounts for this bit of the ID.
+        packet[4] ^= 0x80
     return packet
 
 

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2154 # a round sets network, configuration and load, and pick sets what it is told to
 # What the soak does to a round's traffic. Events and endings act on host $n.
 
-EVENTS=(setting setting restart_one_end reload kill_neighbour forgeries forged_pauses
+EVENTS=(setting setting restart_one_end refused_unload kill_neighbour forgeries forged_pauses
 	failing_allocations blackout)
 ENDINGS=(killed link_down device_deleted netdev_deleted namespace_deleted unloaded)
 FAULTS=('loss 1%' 'loss 5%' 'reorder 10%' 'duplicate 10%' 'corrupt 2%'
@@ -11,17 +11,17 @@ FAULTS=('loss 1%' 'loss 5%' 'reorder 10%' 'duplicate 10%' 'corrupt 2%'
 declare -A VISITORS=(
 	[an RNR storm]='--op send --size 2k --count 30 --rx-depth 1 --rx-delay 3ms'
 	[a short ACK timeout]='--op write --size 4k --count 10 --ack-timeout 10'
-	[few retries]='--op write --size 8k --count 10 --retry 5 --ack-timeout 18'
+	[few retries]='--op write --size 8k --count 10 --retry 5'
 	[a PSN wrap]='--op mix --size 8k --count 28 --psn 0xffffc0'
 	[empty messages]='--op mix --size 0 --count 70'
 	[immediates into an SRQ]='--op send-imm --size 2k --qps 4 --count 10 --srq'
 	[64 QPs]='--op write --size 2k --qps 64 --count 2'
 	[a large READ]='--op read --size 1m --count 1'
 	[datagrams]='--transport ud --op send --count 50 --interval 1ms'
-	[reconnections]='--size 8k --rounds 3 --count 4 --pause 300ms'
+	[reconnections]='--size 8k --rounds 3 --count 4'
 )
 mapfile -t VISITOR_NAMES < <(printf '%s\n' "${!VISITORS[@]}" | LC_ALL=C sort)
-mapfile -t SETTING_CHANGES < <(setting_changes | grep -v '^enable ')
+mapfile -t SETTING_CHANGES < <(setting_changes)
 
 # Sets hold and n. Loss comes from netem here, because the router cannot look into every network.
 start_hold()
@@ -37,13 +37,6 @@ start_hold()
 	sleep 0.1
 }
 
-# Stock rxe has faults of its own under loss, and when it retries a mix of operations; see
-# Documentation/limits.md. It is left alone only with what it can do.
-can_leave_to_rxe()
-{
-	[[ $load != *mix* ]]
-}
-
 event_setting()
 {
 	local changes
@@ -55,19 +48,14 @@ event_setting()
 
 event_restart_one_end()
 {
-	path_shape
 	host_set "$n" enable off
-	wait_until 10 holds_nothing "$n"
+	sleep 0.1
 	host_set "$n" enable on
 }
 
-event_reload()
+event_refused_unload()
 {
-	path_shape
-	record_counters
-	spawn unload rmmod rxe_flow
-	reap unload 10
-	modprobe rxe_flow
+	expect_failure rmmod rxe_flow
 }
 
 event_kill_neighbour()
@@ -107,11 +95,8 @@ event_blackout()
 
 event_fits()
 {
-	case $1 in
-	restart_one_end | reload) can_leave_to_rxe ;;
 	# The forger sends from a routed address.
-	forgeries) [[ $network != link-local ]] ;;
-	esac
+	[[ $1 != forgeries || $network != link-local ]]
 }
 
 step_event()
@@ -137,8 +122,6 @@ step_visitor()
 	pick fault "${FAULTS[@]}"
 	# Nothing removes a duplicate datagram, and rxeflow-perf counts it as an error.
 	[[ $visitor != datagrams || $fault != *duplicate* ]] || fault='loss 5%'
-	# Going back N, it sends 24 times its length at 5% loss, which takes this kernel too long.
-	[[ $visitor != 'a large READ' || $configuration != *go-back-n* ]] || fault='loss 1%'
 	note visitor "$visitor"
 	note fault "$fault"
 	read -ra words <<<"$fault"
@@ -190,8 +173,9 @@ ending_namespace_deleted()
 
 ending_unloaded()
 {
-	spawn unload rmmod rxe_flow
 	kill_now doomed
+	wait_until 30 holds_nothing 1 2
+	spawn unload rmmod rxe_flow
 	reap unload 10
 }
 

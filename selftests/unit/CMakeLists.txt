@@ -25,9 +25,9 @@ enable_testing()
 file(GLOB pure_sources CONFIGURE_DEPENDS
   ${RXEFLOW_ROOT}/drivers/common/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/cc/*.c
-  ${RXEFLOW_ROOT}/drivers/rxe_flow/roce/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/proto/*.c
-  ${RXEFLOW_ROOT}/drivers/rxe_flow/recovery/*.c)
+  ${RXEFLOW_ROOT}/drivers/rxe_flow/recovery/*.c
+  ${RXEFLOW_ROOT}/drivers/rxe_flow/stock/requester.c)
 add_library(pure STATIC ${pure_sources})
 set_target_properties(pure PROPERTIES UNITY_BUILD OFF)
 target_include_directories(pure PUBLIC shim ${RXEFLOW_ROOT}/drivers)

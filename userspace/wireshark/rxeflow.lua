@@ -11,12 +11,16 @@ local QPN_MULTICAST = 0xffffff
 local SEQ_MODULUS = 0x100000000
 local TICK_US = 0.064
 
-local DATA, FEEDBACK, HELLO, RETURNED = 0xe8, 0xe9, 0xea, 0xeb
+local DATA, FEEDBACK, HELLO, RETURNED, LATE_FIRST, CHALLENGE = 0xe8, 0xe9, 0xea, 0xeb, 0xec, 0xed
 local OPCODE_NAMES = {
     [DATA] = "Data", [FEEDBACK] = "Feedback", [HELLO] = "Hello", [RETURNED] = "Returned header",
+    [LATE_FIRST] = "Late first data", [CHALLENGE] = "Challenge",
 }
 -- Where each header ends, or its feedback block begins.
-local FIXED_LEN = { [DATA] = 24, [FEEDBACK] = 8, [HELLO] = 16, [RETURNED] = 16 }
+local FIXED_LEN = {
+    [DATA] = 24, [FEEDBACK] = 8, [HELLO] = 16, [RETURNED] = 16, [LATE_FIRST] = 24, [CHALLENGE] = 16,
+}
+local IS_DATA = { [DATA] = true, [LATE_FIRST] = true }
 local FEEDBACK_LEN, BITMAP_LEN_OFFSET, MAX_BITMAP_LEN = 28, 26, 128
 local HAS_FEEDBACK, MORE, JOIN = 0x02, 0x04, 0x08
 -- Of the longest RoCEv2 packet on the narrowest path, with room to spare.
@@ -52,6 +56,16 @@ local function flag(offset, mask, name, label)
     return { offset = offset, size = 1, field = register(field) }
 end
 
+local function concatenate(...)
+    local layout = {}
+    for _, part in ipairs({ ... }) do
+        for _, place in ipairs(part) do
+            layout[#layout + 1] = place
+        end
+    end
+    return layout
+end
+
 local COMMON_LAYOUT = {
     number(0, 1, "opcode", "Opcode", base.HEX, OPCODE_NAMES),
     number(1, 1, "flags", "Flags", base.HEX),
@@ -59,7 +73,12 @@ local COMMON_LAYOUT = {
     number(4, 1, "path", "Path"),
     number(5, 3, "qpn", "Destination QP"),
 }
-local DATA_LAYOUT = {
+local EPOCH = number(8, 4, "epoch", "Epoch")
+local SEQ = number(12, 4, "seq", "Sequence number")
+local TOKEN = number(12, 4, "token", "Token")
+-- An epoch is also its first sequence number.
+local FIRST_SEQ = { offset = EPOCH.offset, size = EPOCH.size, field = SEQ.field }
+local DATA_FLAGS = {
     flag(1, 0x01, "ack_now", "Feedback at once"),
     flag(1, HAS_FEEDBACK, "has_feedback", "Feedback follows"),
     flag(1, MORE, "more", "Another piece follows"),
@@ -67,17 +86,19 @@ local DATA_LAYOUT = {
     number(1, 1, "attempt", "Earlier transmissions, modulo 4", base.DEC, nil, 0x30),
     flag(1, 0x40, "wants_share", "Wants a share"),
     flag(1, 0x80, "backlog", "Has more to send"),
-    number(8, 4, "epoch", "Epoch"),
-    number(12, 4, "seq", "Sequence number"),
+}
+local DATA_END = {
     number(16, 4, "stamp", "Stamp, in ticks"),
     number(20, 2, "ip_id", "IPv4 ID under the ICRC", base.HEX),
     number(22, 2, "source_port", "Source port under the ICRC"),
 }
+local DATA_LAYOUT = concatenate(DATA_FLAGS, { EPOCH, SEQ }, DATA_END)
 local HELLO_LAYOUT = {
     flag(1, 0x01, "hello.reply", "Reply"),
     number(8, 1, "hello.max_version", "Highest version"),
     number(9, 1, "hello.min_version", "Lowest version"),
     number(12, 4, "hello.features", "Features", base.HEX),
+    flag(15, 0x01, "hello.tokens", "Tokens"),
 }
 local FEEDBACK_LAYOUT = {
     number(0, 4, "feedback.epoch", "Epoch"),
@@ -89,6 +110,7 @@ local FEEDBACK_LAYOUT = {
     number(20, 4, "feedback.share", "Share, in kbit/s"),
     flag(24, 0x01, "feedback.partial", "Partial bitmap"),
     flag(24, 0x02, "feedback.last_hop_full", "Last hop is full"),
+    flag(24, 0x04, "feedback.delaying", "Responses are delayed"),
     number(25, 1, "feedback.marked_path", "Path of the last mark"),
     number(BITMAP_LEN_OFFSET, 1, "feedback.bitmap_len", "Length of the bitmap"),
     flag(27, 0x80, "feedback.dscp_known", "DSCP is known"),
@@ -96,6 +118,8 @@ local FEEDBACK_LAYOUT = {
 }
 local LAYOUTS = {
     [DATA] = DATA_LAYOUT, [FEEDBACK] = {}, [HELLO] = HELLO_LAYOUT, [RETURNED] = DATA_LAYOUT,
+    [LATE_FIRST] = concatenate(DATA_FLAGS, { EPOCH, FIRST_SEQ, TOKEN }, DATA_END),
+    [CHALLENGE] = { EPOCH, TOKEN },
 }
 
 local feedback_field = register(ProtoField.none("rxeflow.feedback", "Feedback"))
@@ -125,6 +149,12 @@ end
 
 local function has_flag(tvb, mask)
     return bit.band(tvb(1, 1):uint(), mask) ~= 0
+end
+
+-- Of a packet with data.
+local function sequence_number(tvb)
+    local place = tvb(0, 1):uint() == LATE_FIRST and FIRST_SEQ or SEQ
+    return tvb(place.offset, place.size):uint()
 end
 
 -- Adds those fields that lie wholly within the range.
@@ -204,7 +234,7 @@ local function add_header(tree, tvb, opcode)
         return nil
     end
     add_layout(tree, captured(tvb, 0, len), LAYOUTS[opcode])
-    if opcode == FEEDBACK or (opcode == DATA and tvb:len() > 1 and has_flag(tvb, HAS_FEEDBACK)) then
+    if opcode == FEEDBACK or (IS_DATA[opcode] and tvb:len() > 1 and has_flag(tvb, HAS_FEEDBACK)) then
         local block_len = add_feedback(tree, tvb, len)
         return block_len and len + block_len
     end
@@ -218,6 +248,9 @@ local function summary(tvb, opcode)
     elseif opcode == HELLO then
         return string.format("%s%s version=%d", name, has_flag(tvb, 0x01) and " reply" or "",
             tvb(8, 1):uint())
+    elseif opcode == LATE_FIRST or opcode == CHALLENGE then
+        return string.format("%s QP=%d epoch=%d token=%d", name, tvb(5, 3):uint(), tvb(8, 4):uint(),
+            tvb(12, 4):uint())
     end
     return string.format("%s QP=%d %s=%d", name, tvb(5, 3):uint(),
         opcode == FEEDBACK and "ack" or "seq", tvb(12, 4):uint())
@@ -260,7 +293,7 @@ end
 local function collect_piece(tvb, pinfo, payload)
     local flow = string.format("%s %s %s", tostring(pinfo.src), tostring(pinfo.dst),
         tvb(5, 7):bytes():tohex())
-    local pieces, seq = waiting[flow] or {}, tvb(12, 4):uint()
+    local pieces, seq = waiting[flow] or {}, sequence_number(tvb)
     waiting[flow] = pieces
     pieces[seq] = { bytes = payload:raw(), join = has_flag(tvb, JOIN), more = has_flag(tvb, MORE) }
 
@@ -307,7 +340,7 @@ local function find_fault(tvb, pinfo, opcode, header_len)
     elseif pinfo.in_error_pkt then
         -- An ICMP error quotes as much as it likes.
         return tvb:len() < header_len and "cut_short"
-    elseif opcode == DATA and is_trimmed(tvb) then
+    elseif IS_DATA[opcode] and is_trimmed(tvb) then
         return "trimmed"
     elseif tvb:reported_len() < header_len then
         return "malformed"
@@ -332,7 +365,7 @@ function rxeflow.dissector(tvb, pinfo, root)
     local fault = find_fault(tvb, pinfo, opcode, header_len)
     if fault then
         note(tree, pinfo, fault)
-    elseif opcode == DATA and not pinfo.in_error_pkt then
+    elseif IS_DATA[opcode] and not pinfo.in_error_pkt then
         tree:set_len(header_len)
         local inner = inner_packet(tree, tvb, pinfo, header_len)
         if inner then

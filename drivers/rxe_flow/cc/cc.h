@@ -95,7 +95,7 @@ static inline u64 rxf_cc_rate(u32 bytes, u32 ns)
 	return div_u64((u64)bytes * NSEC_PER_SEC, ns ? ns : 1) * BITS_PER_BYTE;
 }
 
-/* Slower than this, rxe would time out between one packet and the next. */
+/* Slower than this, a stock requester would time out between one response and the next. */
 #define RXF_CC_MIN_PACKETS_PER_SEC 20
 
 static inline u64 rxf_cc_least_rate(const struct rxf_cc_env *env)

@@ -7,46 +7,18 @@
 #define SERVICE_UC 0x20
 #define SERVICE_UD 0x60
 
-#define SYNDROME_TYPE_MASK 0xe0
-#define SYNDROME_ACK 0x00
-#define SYNDROME_RNR_NAK 0x20
-
-#define IMMEDIATE_LEN 4 /* or a key to invalidate */
 #define DETH_LEN 8
 #define DETH_SOURCE_QPN 5
 
-static bool has_aeth(u8 opcode)
-{
-	return opcode >= RXF_OP_READ_FIRST && opcode <= RXF_OP_ATOMIC_ACK &&
-	       opcode != RXF_OP_READ_MIDDLE;
-}
-
 static enum rxf_roce_kind ack_kind(u8 syndrome)
 {
-	switch (syndrome & SYNDROME_TYPE_MASK) {
-	case SYNDROME_ACK:
+	switch (syndrome & RXF_SYNDROME_TYPE_MASK) {
+	case RXF_SYNDROME_ACK:
 		return RXF_ROCE_ACK;
-	case SYNDROME_RNR_NAK:
+	case RXF_SYNDROME_RNR_NAK:
 		return RXF_ROCE_RNR_NAK;
 	default:
 		return RXF_ROCE_NAK;
-	}
-}
-
-static bool is_empty(u8 opcode, u32 body_len)
-{
-	switch (opcode) {
-	case RXF_OP_SEND_ONLY:
-		return !body_len;
-	case RXF_OP_SEND_ONLY_IMM:
-	case RXF_OP_SEND_ONLY_INV:
-		return body_len == IMMEDIATE_LEN;
-	case RXF_OP_WRITE_ONLY:
-		return body_len == RXF_RETH_LEN;
-	case RXF_OP_WRITE_ONLY_IMM:
-		return body_len == RXF_RETH_LEN + IMMEDIATE_LEN;
-	default:
-		return false;
 	}
 }
 
@@ -54,7 +26,7 @@ static int parse_rc(struct rxf_roce *roce, const u8 *body, u32 body_len)
 {
 	u8 opcode = roce->opcode;
 
-	if (has_aeth(opcode) && body_len < RXF_AETH_LEN)
+	if (rxf_roce_has_aeth(opcode) && body_len < RXF_AETH_LEN)
 		return -EINVAL;
 
 	if (opcode == RXF_OP_ACK)
@@ -64,8 +36,6 @@ static int parse_rc(struct rxf_roce *roce, const u8 *body, u32 body_len)
 	else
 		roce->kind = RXF_ROCE_REQUEST;
 
-	if (body_len <= RXF_RETH_LEN + IMMEDIATE_LEN)
-		roce->empty = is_empty(opcode, body_len);
 	if (opcode == RXF_OP_READ_REQUEST) {
 		if (body_len < RXF_RETH_LEN)
 			return -EINVAL;
@@ -111,11 +81,12 @@ int rxf_roce_parse(struct rxf_roce *roce, const u8 *bth, u32 len)
 	}
 }
 
-bool rxf_roce_same(const u8 *a, u32 a_len, const u8 *b, u32 b_len)
+void rxf_read_narrow(u8 *bth, u32 mtu, u32 skip_psns, u32 bytes)
 {
-	/* AckReq and the AETH's message count may change in a retry. */
-	u32 skip = RXF_BTH_LEN + (has_aeth(a[0]) ? RXF_AETH_LEN : 0);
+	u8 *reth = bth + RXF_BTH_LEN;
+	u32 psn = get_unaligned_be24(bth + RXF_BTH_PSN);
 
-	return a_len == b_len && a[0] == b[0] && a[1] == b[1] &&
-	       !memcmp(a + skip, b + skip, a_len - skip - RXF_ICRC_LEN);
+	put_unaligned_be24(rxf_psn_add(psn, skip_psns), bth + RXF_BTH_PSN);
+	put_unaligned_be64(get_unaligned_be64(reth) + (u64)skip_psns * mtu, reth);
+	put_unaligned_be32(bytes, reth + RXF_RETH_LENGTH);
 }

@@ -9,6 +9,7 @@
 #define RXF_BTH_LEN 12
 #define RXF_AETH_LEN 4
 #define RXF_RETH_LEN 16
+#define RXF_FETH_LEN 4 /* before the RETH of a FLUSH */
 #define RXF_ICRC_LEN 4
 #define RXF_BTH_PSN 9 /* offsets */
 #define RXF_RETH_KEY 8
@@ -26,8 +27,14 @@
 #define RXF_BTH_ACK_REQUEST_BYTE 8
 #define RXF_BTH_ACK_REQUEST 0x80
 
-/* Of the one NAK that asks for a retry. */
-#define RXF_SYNDROME_SEQUENCE 0x60
+#define RXF_SYNDROME_TYPE_MASK 0xe0
+#define RXF_SYNDROME_ACK 0x00
+#define RXF_SYNDROME_ACK_UNLIMITED 0x1f /* an ACK that gives no credit count */
+#define RXF_SYNDROME_RNR_NAK 0x20 /* the low bits say how long to wait */
+#define RXF_SYNDROME_NAK 0x60 /* the low bits say why */
+#define RXF_SYNDROME_SEQUENCE 0x60 /* the one NAK that asks for a retry */
+
+#define RXF_DEFAULT_PKEY 0xffff
 
 #define RXF_QPN_MULTICAST 0xffffff
 #define RXF_QPN_MASK 0xffffff
@@ -83,23 +90,40 @@ struct rxf_roce {
 	u8 kind; /* enum rxf_roce_kind */
 	bool capable;
 	bool ack_request;
-	bool empty; /* an RC WRITE or SEND of no bytes */
 };
 
 /* @len is the whole packet's. Returns 0, or -EINVAL if it is too short. */
 int rxf_roce_parse(struct rxf_roce *roce, const u8 *bth, u32 len);
 
-/* Whether two packets of one PSN ask or answer the same, byte for byte. */
-bool rxf_roce_same(const u8 *a, u32 a_len, const u8 *b, u32 b_len);
+/*
+ * Makes the READ request at @bth ask for @bytes, from @skip_psns MTUs further
+ * on. The ICRC is left to the caller.
+ */
+void rxf_read_narrow(u8 *bth, u32 mtu, u32 skip_psns, u32 bytes);
+
+static inline bool rxf_roce_has_aeth(u8 opcode)
+{
+	return opcode >= RXF_OP_READ_FIRST && opcode <= RXF_OP_ATOMIC_ACK &&
+	       opcode != RXF_OP_READ_MIDDLE;
+}
+
+static inline bool rxf_roce_has_reth(u8 opcode)
+{
+	const u32 opcodes = BIT(RXF_OP_WRITE_FIRST) | BIT(RXF_OP_WRITE_ONLY) |
+			    BIT(RXF_OP_WRITE_ONLY_IMM) | BIT(RXF_OP_READ_REQUEST) |
+			    BIT(RXF_OP_FLUSH) | BIT(RXF_OP_ATOMIC_WRITE);
+
+	return opcode < 32 && opcodes >> opcode & 1;
+}
 
 static inline bool rxf_roce_is_rc(const struct rxf_roce *roce)
 {
 	return roce->kind <= RXF_ROCE_RNR_NAK;
 }
 
-static inline bool rxf_roce_is_refusal(const struct rxf_roce *response)
+static inline bool rxf_roce_is_response(const struct rxf_roce *roce)
 {
-	return response->kind == RXF_ROCE_NAK || response->kind == RXF_ROCE_RNR_NAK;
+	return rxf_roce_is_rc(roce) && roce->kind != RXF_ROCE_REQUEST;
 }
 
 /* An RC packet that more of its message follows. */
@@ -120,13 +144,13 @@ static inline bool rxf_roce_is_middle(const struct rxf_roce *roce)
 }
 
 /* Whether a request is answered by a result, which the responder remembers. */
-static inline bool rxf_roce_wants_result(const struct rxf_roce *request)
+static inline bool rxf_wants_result(u8 opcode)
 {
 	const u32 opcodes = BIT(RXF_OP_READ_REQUEST) | BIT(RXF_OP_COMPARE_SWAP) |
 			    BIT(RXF_OP_FETCH_ADD) | BIT(RXF_OP_FLUSH) |
 			    BIT(RXF_OP_ATOMIC_WRITE);
 
-	return request->opcode < 32 && opcodes >> request->opcode & 1;
+	return opcode < 32 && opcodes >> opcode & 1;
 }
 
 static inline u32 rxf_psn_add(u32 psn, u32 count)

@@ -7,7 +7,6 @@
 /* Where InfiniBand has its local route header, RoCEv2 counts all ones. */
 #define LRH_LEN 8
 
-#define DEFAULT_PKEY 0xffff
 #define BTH_BECN 0x40
 
 static u32 ip_len(const u8 *packet)
@@ -33,17 +32,21 @@ static void mask_variant_fields(u8 *ip)
 	udp[UDP_LEN + RXF_BTH_CAPABLE_BYTE] = 0xff;
 }
 
-static u32 compute(const u8 *packet, u32 len)
+u32 rxf_icrc_start(const u8 *packet, u32 *head_len)
 {
 	u8 head[LRH_LEN + IPV6_LEN + UDP_LEN + RXF_BTH_LEN];
-	u32 head_len = ip_len(packet) + UDP_LEN + RXF_BTH_LEN;
-	u32 crc;
 
+	*head_len = ip_len(packet) + UDP_LEN + RXF_BTH_LEN;
 	memset(head, 0xff, LRH_LEN);
-	memcpy(head + LRH_LEN, packet, head_len);
+	memcpy(head + LRH_LEN, packet, *head_len);
 	mask_variant_fields(head + LRH_LEN);
+	return crc32_le(U32_MAX, head, LRH_LEN + *head_len);
+}
 
-	crc = crc32_le(U32_MAX, head, LRH_LEN + head_len);
+static u32 compute(const u8 *packet, u32 len)
+{
+	u32 head_len, crc = rxf_icrc_start(packet, &head_len);
+
 	return ~crc32_le(crc, packet + head_len, len - head_len - RXF_ICRC_LEN);
 }
 
@@ -78,7 +81,7 @@ void rxf_cnp_write(u8 *bth, u32 qpn)
 {
 	memset(bth, 0, RXF_CNP_LEN);
 	bth[0] = RXF_OP_CNP;
-	put_unaligned_be16(DEFAULT_PKEY, bth + 2);
+	put_unaligned_be16(RXF_DEFAULT_PKEY, bth + 2);
 	bth[4] = BTH_BECN;
 	put_unaligned_be24(qpn, bth + 5);
 }

@@ -16,6 +16,9 @@ struct rxf_icrc_patch {
 	u32 delta;
 };
 
+/* The CRC's register after the headers up to the end of the BTH, which are @head_len long. */
+u32 rxf_icrc_start(const u8 *packet, u32 *head_len);
+
 void rxf_icrc_seal(u8 *packet, u32 len);
 bool rxf_icrc_valid(const u8 *packet, u32 len);
 

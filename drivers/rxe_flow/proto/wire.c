@@ -19,6 +19,7 @@ static u32 fixed_len(u8 opcode)
 {
 	switch (opcode) {
 	case RXF_WIRE_DATA:
+	case RXF_WIRE_LATE_FIRST:
 		return RXF_WIRE_DATA_LEN;
 	case RXF_WIRE_FEEDBACK:
 		return RXF_WIRE_COMMON_LEN;
@@ -83,11 +84,13 @@ void rxf_wire_write(const struct rxf_wire *wire, u8 *out)
 
 	switch (wire->opcode) {
 	case RXF_WIRE_DATA:
+	case RXF_WIRE_LATE_FIRST:
 		put_unaligned_be32(wire->data.stamp, out + 16);
 		put_unaligned_be16(wire->data.ip_id, out + 20);
 		put_unaligned_be16(wire->data.source_port, out + 22);
 		fallthrough;
 	case RXF_WIRE_RETURNED:
+	case RXF_WIRE_CHALLENGE:
 		put_unaligned_be32(wire->data.epoch, out + 8);
 		put_unaligned_be32(wire->data.seq, out + 12);
 		break;
@@ -132,6 +135,7 @@ int rxf_wire_parse(struct rxf_wire *wire, const u8 *in, u32 len)
 
 	switch (wire->opcode) {
 	case RXF_WIRE_DATA:
+	case RXF_WIRE_LATE_FIRST:
 		wire->data.stamp = get_unaligned_be32(in + 16);
 		wire->data.ip_id = get_unaligned_be16(in + 20);
 		wire->data.source_port = get_unaligned_be16(in + 22);
@@ -143,6 +147,7 @@ int rxf_wire_parse(struct rxf_wire *wire, const u8 *in, u32 len)
 		break;
 	case RXF_WIRE_FEEDBACK:
 	case RXF_WIRE_RETURNED:
+	case RXF_WIRE_CHALLENGE:
 		break;
 	default:
 		return -EINVAL;
@@ -160,8 +165,10 @@ int rxf_wire_parse(struct rxf_wire *wire, const u8 *in, u32 len)
 
 int rxf_wire_parse_trimmed(struct rxf_wire *wire, const u8 *in, u32 len)
 {
-	if (parse_start(wire, in, len) || wire->opcode != RXF_WIRE_DATA)
+	if (parse_start(wire, in, len) || !rxf_wire_is_data(wire->opcode))
 		return -EINVAL;
+	if (wire->opcode == RXF_WIRE_LATE_FIRST)
+		wire->data.seq = wire->data.epoch;
 	return 0;
 }
 

@@ -17,7 +17,7 @@
 #define RXF_FEEDBACK_DELAY_NS NSEC_PER_MSEC
 
 #define RXF_WIRE_COMMON_LEN 8
-#define RXF_WIRE_SHORT_LEN 16 /* a hello, a returned or a trimmed header */
+#define RXF_WIRE_SHORT_LEN 16 /* a hello, a challenge, a returned or a trimmed header */
 #define RXF_WIRE_DATA_LEN 24
 #define RXF_WIRE_FEEDBACK_LEN 28 /* the block alone, less its bitmap */
 #define RXF_WIRE_MAX_LEN \
@@ -28,13 +28,16 @@ enum rxf_wire_opcode {
 	RXF_WIRE_FEEDBACK = 0xe9,
 	RXF_WIRE_HELLO = 0xea,
 	RXF_WIRE_RETURNED = 0xeb, /* the header of a trimmed packet */
+	/* These two need RXF_FEATURE_TOKENS, and have a token in place of a sequence number. */
+	RXF_WIRE_LATE_FIRST = 0xec, /* data: an epoch's first packet, resent or delayed */
+	RXF_WIRE_CHALLENGE = 0xed, /* tells the sender of an epoch what the token is */
 };
 
 /* Flags of data; a returned header repeats them. */
 #define RXF_DATA_ACK_NOW 0x01
 #define RXF_DATA_FEEDBACK 0x02 /* a feedback block follows the header */
-#define RXF_DATA_MORE 0x04 /* another piece of this packet follows */
-#define RXF_DATA_JOIN 0x08 /* not the first piece */
+#define RXF_DATA_MORE 0x04 /* another fragment of this packet follows */
+#define RXF_DATA_JOIN 0x08 /* not the first fragment */
 #define RXF_DATA_ATTEMPT_SHIFT 4
 #define RXF_DATA_ATTEMPT 0x30 /* earlier transmissions, modulo 4 */
 #define RXF_DATA_SHARE 0x40 /* the sender wants a share assigned */
@@ -42,14 +45,21 @@ enum rxf_wire_opcode {
 
 #define RXF_HELLO_REPLY 0x01
 
+#define RXF_FEATURE_TOKENS 0x01
+#define RXF_FEATURES RXF_FEATURE_TOKENS /* all that this host has */
+
 #define RXF_FEEDBACK_PARTIAL 0x01 /* silent on what is past the bitmap */
 #define RXF_FEEDBACK_LAST_HOP_FULL 0x02
+#define RXF_FEEDBACK_DELAYING 0x04 /* its sender has responses that cannot get through yet */
 
 #define RXF_DSCP_KNOWN 0x80
 
 struct rxf_data {
 	u32 epoch; /* also the epoch's first sequence number */
-	u32 seq;
+	union {
+		u32 seq;
+		u32 token;
+	};
 	u32 stamp; /* ticks; rises with every transmission */
 	u16 ip_id; /* these two as the ICRC covered them */
 	u16 source_port;
@@ -73,7 +83,7 @@ struct rxf_feedback {
 struct rxf_hello {
 	u8 max_version; /* 0: the sender is leaving */
 	u8 min_version;
-	u32 features; /* none in version 1; unknown ones are ignored */
+	u32 features; /* unknown ones are ignored */
 };
 
 /* Which members hold anything depends on the opcode and the flags. */
@@ -92,11 +102,15 @@ static inline bool rxf_wire_is_private(u8 opcode)
 	return opcode >= RXF_WIRE_DATA;
 }
 
+static inline bool rxf_wire_is_data(u8 opcode)
+{
+	return opcode == RXF_WIRE_DATA || opcode == RXF_WIRE_LATE_FIRST;
+}
+
 static inline bool rxf_wire_has_feedback(const struct rxf_wire *wire)
 {
 	return wire->opcode == RXF_WIRE_FEEDBACK ||
-	       (wire->opcode == RXF_WIRE_DATA &&
-		(wire->flags & RXF_DATA_FEEDBACK));
+	       (rxf_wire_is_data(wire->opcode) && (wire->flags & RXF_DATA_FEEDBACK));
 }
 
 static inline s32 rxf_seq_diff(u32 a, u32 b)

@@ -102,6 +102,7 @@ static inline void mark_arrived(struct rxf_sender *sender, u32 seq,
 		sender->inflight_bytes -= wire_bytes(sender, slot);
 	slot->state = RXF_SLOT_ARRIVED;
 	sample->acked_bytes += wire_bytes(sender, slot);
+	rxf_plpmtu_arrived(&sender->plpmtu, slot->len, heard_ns);
 
 	if (sender->paths.count > 1)
 		judge_path(sender, seq, heard_ns);
@@ -205,6 +206,7 @@ static void read_acks(struct rxf_sender *sender,
 	u32 covered = 1 + feedback->sack_len * BITS_PER_BYTE;
 	u32 i;
 
+	sender->accepted |= feedback->ack != sender->epoch;
 	while (sender->unacked != feedback->ack)
 		mark_arrived(sender, sender->unacked++, sample, heard_ns);
 
@@ -238,6 +240,13 @@ static void read_signals(struct rxf_sender *sender,
 	sample->last_hop_full = feedback->flags & RXF_FEEDBACK_LAST_HOP_FULL;
 }
 
+/* A receiver that has lost its state names the epoch's start, however long ago that was. */
+static bool acknowledges_unsent(const struct rxf_sender *sender,
+				const struct rxf_feedback *feedback)
+{
+	return feedback->ack != sender->epoch && rxf_seq_diff(feedback->ack, sender->unsent) > 0;
+}
+
 enum rxf_feedback_verdict
 rxf_sender_feedback(struct rxf_sender *sender,
 		    const struct rxf_feedback *feedback,
@@ -249,7 +258,7 @@ rxf_sender_feedback(struct rxf_sender *sender,
 
 	if (feedback->epoch != sender->epoch ||
 	    sender->first_tick + age > sender->last_tick ||
-	    rxf_seq_diff(feedback->ack, sender->unsent) > 0)
+	    acknowledges_unsent(sender, feedback))
 		return RXF_FEEDBACK_STALE;
 
 	/*
@@ -297,6 +306,7 @@ bool rxf_sender_trimmed(struct rxf_sender *sender, const struct rxf_wire *wire,
 		sender->asked_tick = 0;
 	sender->probes = 0;
 	sender->quiet_ns = now_ns;
+	rxf_plpmtu_congested(&sender->plpmtu);
 	sample->trimmed_bytes += mark_lost(sender, seq);
 	rxf_paths_congested(&sender->paths, slot->path);
 	return true;
@@ -343,6 +353,14 @@ bool rxf_sender_expire(struct rxf_sender *sender, struct rxf_cc_sample *sample,
 	sender->probing = true;
 	sender->probes++;
 	return true;
+}
+
+void rxf_sender_resend_oldest(struct rxf_sender *sender)
+{
+	rxf_plpmtu_congested(&sender->plpmtu);
+	if (sender->unacked != sender->unsent &&
+	    rxf_sender_slot(sender, sender->unacked)->state == RXF_SLOT_INFLIGHT)
+		mark_lost(sender, sender->unacked);
 }
 
 void rxf_sender_paused(struct rxf_sender *sender, u64 now_ns)

@@ -29,7 +29,7 @@ void rxf_meter_sent(struct rxf_meter *meter, u32 psn, u32 span, bool answered,
 u32 rxf_meter_acked(struct rxf_meter *meter, u32 psn, struct rxf_rtt *rtt,
 		    u32 *rtt_ns, u64 now_ns);
 
-/* rxe has gone back to @psn and given up on all that was in flight. */
+/* The requester has gone back to @psn and given up on all that was in flight. */
 void rxf_meter_rewind(struct rxf_meter *meter, u32 psn);
 
 u32 rxf_meter_inflight(const struct rxf_meter *meter);

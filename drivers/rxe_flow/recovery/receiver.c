@@ -23,6 +23,30 @@ static bool is_latest(const struct rxf_receiver *receiver, u32 stamp,
 	       now_ns > receiver->arrival_ns + STAMP_LIFETIME_NS;
 }
 
+enum rxf_admission_verdict rxf_receiver_admit(const struct rxf_receiver *receiver,
+					      struct rxf_wire *wire,
+					      const struct rxf_admission *terms)
+{
+	bool known = receiver->started && wire->data.epoch == receiver->epoch;
+	bool late = wire->opcode == RXF_WIRE_LATE_FIRST;
+
+	if (known && receiver->accepted) {
+		/* Any first packet is a duplicate by now. */
+	} else if (late || wire->data.seq == wire->data.epoch) {
+		if (terms->unasked_response)
+			return RXF_REFUSE;
+		if (late && wire->data.token != terms->token)
+			return RXF_CHALLENGE;
+	} else if (!known && receiver->established && terms->tokens) {
+		/* An old QP that still sends to this one must not displace its peer. */
+		return RXF_CHALLENGE;
+	}
+
+	if (late)
+		wire->data.seq = wire->data.epoch;
+	return RXF_ADMIT;
+}
+
 enum rxf_epoch_verdict rxf_receiver_epoch(const struct rxf_receiver *receiver,
 					  const struct rxf_data *data,
 					  u64 now_ns)
@@ -46,6 +70,7 @@ void rxf_receiver_start(struct rxf_receiver *receiver,
 	receiver->arrivals = 0;
 	receiver->marks = 0;
 	receiver->started = true;
+	receiver->accepted = false;
 }
 
 static bool reserve(struct rxf_receiver *receiver, u32 needed)
@@ -87,6 +112,8 @@ static enum rxf_arrival store(struct rxf_receiver *receiver, u32 seq,
 		receiver->end = seq + 1;
 	if (!ahead) {
 		receiver->next++;
+		receiver->accepted = true;
+		receiver->established = true;
 		return RXF_ARRIVAL_NEXT;
 	}
 	*place(receiver, seq) = packet;

@@ -22,6 +22,8 @@ struct rxf_receiver {
 	u8 marked_path;
 	u8 path; /* of the last arrival */
 	bool started;
+	bool accepted; /* this epoch's first packet has come */
+	bool established; /* so has that of some epoch */
 };
 
 enum rxf_epoch_verdict {
@@ -37,6 +39,36 @@ enum rxf_arrival {
 	RXF_ARRIVAL_BEYOND_WINDOW,
 	RXF_ARRIVAL_NO_ROOM,
 };
+
+/*
+ * A QP may be reset and connected again at the same PSNs while the peer's old flow is still
+ * resending. Delivery is in order, so it is enough to guard the first packet of an epoch: if
+ * that is late, it must carry a token that only a sender in touch with this connection has.
+ */
+struct rxf_admission {
+	u32 token;
+	bool tokens; /* the peer marks late first packets */
+	bool unasked_response; /* the packet answers a request, but the QP has sent none */
+};
+
+enum rxf_admission_verdict {
+	RXF_ADMIT,
+	RXF_CHALLENGE, /* drop it, and tell its sender the token */
+	RXF_REFUSE,
+};
+
+/* Whether @wire needs no admission. */
+static inline bool rxf_receiver_is_routine(const struct rxf_receiver *receiver,
+					   const struct rxf_wire *wire)
+{
+	return wire->opcode == RXF_WIRE_DATA && receiver->accepted &&
+	       wire->data.epoch == receiver->epoch;
+}
+
+/* Gives an admitted RXF_WIRE_LATE_FIRST its sequence number. */
+enum rxf_admission_verdict rxf_receiver_admit(const struct rxf_receiver *receiver,
+					      struct rxf_wire *wire,
+					      const struct rxf_admission *terms);
 
 enum rxf_epoch_verdict rxf_receiver_epoch(const struct rxf_receiver *receiver,
 					  const struct rxf_data *data,

@@ -40,7 +40,7 @@ u32 rxf_rtt_sample(struct rxf_rtt *rtt, u64 sent_ns, u64 held_ns, u64 now_ns)
 
 u64 rxf_rtt_probe_ns(const struct rxf_rtt *rtt, u32 probes)
 {
-	u64 wait = FIRST_PROBE_NS;
+	u64 wait = max_t(u64, FIRST_PROBE_NS, 2ULL * rtt->expected_ns);
 	u64 backed_off;
 
 	if (rtt->smoothed_ns)

@@ -13,6 +13,7 @@ struct rxf_rtt {
 	u32 smoothed_ns;
 	u32 variation_ns;
 	u32 min_ns;
+	u32 expected_ns; /* from elsewhere, until the first sample; 0: unknown */
 };
 
 /*

@@ -22,6 +22,7 @@ void rxf_sender_start(struct rxf_sender *sender, u32 epoch, u32 overhead,
 	sender->arrivals = 0;
 	sender->marks = 0;
 	sender->rack.tick = 0;
+	sender->accepted = false;
 }
 
 void rxf_sender_abandon(struct rxf_sender *sender)
@@ -40,7 +41,7 @@ void *rxf_sender_reclaim(struct rxf_sender *sender)
 	while (sender->head != sender->unacked) {
 		struct rxf_slot *slot = rxf_sender_slot(sender, sender->head++);
 
-		if (!(slot->piece & RXF_DATA_MORE))
+		if (!(slot->fragment & RXF_DATA_MORE))
 			return slot->packet;
 	}
 	return NULL;
@@ -81,38 +82,38 @@ static int reserve(struct rxf_sender *sender, u32 count)
 	return 0;
 }
 
-static int add_pieces(struct rxf_sender *sender, void *packet, u32 len, u32 room)
+static int add_fragments(struct rxf_sender *sender, void *packet, u32 len, u32 room)
 {
-	u32 pieces = DIV_ROUND_UP(len, room);
-	u32 size = DIV_ROUND_UP(len, pieces);
-	int err = reserve(sender, pieces);
+	u32 fragments = DIV_ROUND_UP(len, room);
+	u32 size = DIV_ROUND_UP(len, fragments);
+	int err = reserve(sender, fragments);
 	u32 i;
 
 	if (err)
 		return err;
 
-	for (i = 0; i < pieces; i++) {
+	for (i = 0; i < fragments; i++) {
 		u32 left = len - i * size;
 
 		/*
-		 * A batch needs equal pieces. The receiver cuts the whole to a
+		 * A batch needs equal fragments. The receiver cuts the whole to a
 		 * multiple of four, so the last may be padded by up to three.
 		 */
 		*rxf_sender_slot(sender, sender->end++) = (struct rxf_slot){
 			.packet = packet,
 			.offset = i * size,
 			.len = left + 3 >= size ? size : left,
-			.piece = (i ? RXF_DATA_JOIN : 0) |
-				 (i + 1 < pieces ? RXF_DATA_MORE : 0),
+			.fragment = (i ? RXF_DATA_JOIN : 0) |
+				 (i + 1 < fragments ? RXF_DATA_MORE : 0),
 		};
 	}
-	return pieces;
+	return fragments;
 }
 
 int rxf_sender_add(struct rxf_sender *sender, void *packet, u32 len, u32 room)
 {
 	if (len > room || sender->end - sender->head == sender->capacity)
-		return add_pieces(sender, packet, len, room);
+		return add_fragments(sender, packet, len, room);
 
 	*rxf_sender_slot(sender, sender->end++) =
 		(struct rxf_slot){ .packet = packet, .len = len };
@@ -155,6 +156,8 @@ void rxf_sender_transmit(struct rxf_sender *sender, u32 seq, u8 path,
 	bool resend = slot->state == RXF_SLOT_LOST;
 	u32 bytes = slot->len + sender->overhead;
 
+	if (rxf_sender_is_overdue(sender, seq))
+		rxf_plpmtu_resent(&sender->plpmtu, slot->len);
 	if (resend)
 		sender->lost--;
 	else
@@ -170,7 +173,7 @@ void rxf_sender_transmit(struct rxf_sender *sender, u32 seq, u8 path,
 	sender->probing = false;
 
 	wire->opcode = RXF_WIRE_DATA;
-	wire->flags = slot->piece |
+	wire->flags = slot->fragment |
 		      (slot->attempts << RXF_DATA_ATTEMPT_SHIFT & RXF_DATA_ATTEMPT);
 	wire->path = path;
 	wire->data.epoch = sender->epoch;

@@ -12,6 +12,7 @@
 
 #include "rxe_flow/cc/cc.h"
 #include "paths.h"
+#include "plpmtu.h"
 #include "rtt.h"
 #include "rxe_flow/proto/wire.h"
 
@@ -22,14 +23,14 @@ enum rxf_slot_state {
 	RXF_SLOT_ARRIVED,
 };
 
-/* One sequence number: a RoCEv2 packet, or a piece of one. */
+/* One sequence number: a RoCEv2 packet, or a fragment of one. */
 struct rxf_slot {
-	void *packet; /* the caller's; the pieces of a packet share it */
+	void *packet; /* the caller's; the fragments of a packet share it */
 	u64 tick; /* of the last transmission */
 	u16 offset;
 	u16 len; /* may pass the packet's end by up to three bytes of padding */
 	u8 state; /* enum rxf_slot_state */
-	u8 piece; /* RXF_DATA_MORE and RXF_DATA_JOIN */
+	u8 fragment; /* RXF_DATA_MORE and RXF_DATA_JOIN */
 	u8 attempts; /* transmissions so far, modulo 256 */
 	u8 path;
 };
@@ -65,6 +66,7 @@ struct rxf_sender {
 
 	u64 quiet_ns; /* the probe timer runs from here */
 	u32 probes; /* unanswered */
+	bool accepted; /* the epoch's first packet has been acknowledged */
 	bool probing; /* the next packet is a probe, and waits for nothing */
 
 	u64 heard_tick; /* last_tick, as of the last feedback */
@@ -75,6 +77,7 @@ struct rxf_sender {
 	struct rxf_rack rack;
 	struct rxf_rtt rtt;
 	struct rxf_paths paths;
+	struct rxf_plpmtu plpmtu;
 };
 
 enum rxf_feedback_verdict {
@@ -117,8 +120,8 @@ void *rxf_sender_reclaim(struct rxf_sender *sender);
 void rxf_sender_shrink(struct rxf_sender *sender);
 
 /*
- * Numbers a packet of @len bytes, a multiple of four, in pieces of at most
- * @room. Returns the number of pieces, -ENOSPC or -ENOMEM.
+ * Numbers a packet of @len bytes, a multiple of four, in fragments of at most
+ * @room. Returns the number of fragments, -ENOSPC or -ENOMEM.
  */
 int rxf_sender_add(struct rxf_sender *sender, void *packet, u32 len, u32 room);
 
@@ -150,6 +153,9 @@ bool rxf_sender_expire(struct rxf_sender *sender, struct rxf_cc_sample *sample,
 
 /* U64_MAX if there is nothing to wait for. */
 u64 rxf_sender_deadline_ns(const struct rxf_sender *sender);
+
+/* The receiver has refused the oldest packet, which says nothing about the path. */
+void rxf_sender_resend_oldest(struct rxf_sender *sender);
 
 /* The link has been paused until now: that is neither delay nor silence. */
 void rxf_sender_paused(struct rxf_sender *sender, u64 now_ns);

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a flow and its driver's requester, which both resend, tell each other. */
+#include "state.h"
+
+void rxf_flow_rewind(struct rxf_ctx *ctx, u32 psn, enum rxf_rewind_cause cause)
+{
+	struct rxf_tx *tx = &rxf_flow_of(ctx)->tx;
+
+	rxf_count(ctx->port, rxe_rounds_passed);
+	if (!tx->extended)
+		rxf_tx_rewind(ctx, tx, psn, cause);
+}
+
+bool rxf_flow_delays_responses(struct rxf_ctx *ctx)
+{
+	const struct rxf_tx *tx = &rxf_flow_of(ctx)->tx;
+
+	return tx->extended && rxf_tx_delays_responses(ctx->conn, tx);
+}
+
+void rxf_flow_delays(struct rxf_ctx *ctx, struct rxf_flow_delays *delays)
+{
+	struct rxf_flow *flow = rxf_flow_of(ctx);
+	const struct rxf_receiver *receiver = &flow->rx.receiver;
+	struct rxf_tx *tx = &flow->tx;
+
+	rxf_tx_refresh(ctx, tx);
+	*delays = (struct rxf_flow_delays){
+		/* The answer may be behind a gap. */
+		.progress_ns = max(tx->progress_ns,
+				   receiver->held_count ? receiver->arrival_ns : 0),
+		.paused_ns = tx->pause_credit_ns,
+		.round_trip_ns = rxf_rtt_probe_ns(&tx->sender.rtt, 0),
+		.paced = tx->limit == RXE_FLOW_LIMIT_RATE,
+		.by_peer = tx->peer_delaying,
+	};
+	tx->pause_credit_ns = 0;
+	tx->peer_delaying = false;
+}
+
+enum rxf_flow_remedy rxf_flow_timeout(struct rxf_ctx *ctx, bool last)
+{
+	struct rxf_flow *flow = rxf_flow_of(ctx);
+
+	if (rxf_mode_timeout(ctx, last))
+		return RXF_REMEDY_FELL_BACK;
+	if (!flow->tx.retained[RXF_REQUESTS])
+		return RXF_REMEDY_REWIND;
+	rxf_count(ctx->port, rxe_rounds_suppressed);
+	return RXF_REMEDY_WAIT;
+}

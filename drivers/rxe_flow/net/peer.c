@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "peer.h"
+
+#include <linux/rhashtable.h>
+#include <net/route.h>
+
+#include "port.h"
+
+/* So long do later flows start in extended mode without asking. */
+#define PEER_MEMORY (600 * HZ)
+
+static const struct rhashtable_params peer_table = {
+	.key_offset = offsetof(struct rxf_peer, addrs),
+	.key_len = sizeof(struct rxf_addrs),
+	.head_offset = offsetof(struct rxf_peer, hash_node),
+	.automatic_shrinking = true,
+};
+
+int rxf_peers_init(struct rxf_port *port)
+{
+	spin_lock_init(&port->peer_lock);
+	INIT_LIST_HEAD(&port->peers);
+	return rhashtable_init(&port->peers_by_key, &peer_table);
+}
+
+void rxf_peers_destroy(struct rxf_port *port)
+{
+	rhashtable_destroy(&port->peers_by_key);
+}
+
+struct rxf_peer *rxf_peer_find(struct rxf_port *port,
+			       const struct rxf_addrs *addrs)
+{
+	return rhashtable_lookup(&port->peers_by_key, addrs, peer_table);
+}
+
+static struct rxf_peer *peer_create(struct rxf_port *port,
+				    const struct rxf_addrs *addrs)
+{
+	struct rxf_peer *peer = kzalloc(sizeof(*peer), GFP_ATOMIC | __GFP_NOWARN);
+
+	if (!peer)
+		return NULL;
+	if (dst_cache_init(&peer->route, GFP_ATOMIC | __GFP_NOWARN))
+		goto free_peer;
+
+	peer->addrs = *addrs;
+	peer->port = port;
+	peer->v4 = ipv6_addr_v4mapped(&addrs->remote);
+	peer->path_mtu = READ_ONCE(port->ndev->mtu);
+	peer->heard = jiffies;
+	spin_lock_init(&peer->lock);
+	if (rhashtable_insert_fast(&port->peers_by_key, &peer->hash_node,
+				   peer_table))
+		goto free_route;
+
+	list_add_tail_rcu(&peer->list_node, &port->peers);
+	port->peer_count++;
+	return peer;
+
+free_route:
+	dst_cache_destroy(&peer->route);
+free_peer:
+	kfree(peer);
+	return NULL;
+}
+
+struct rxf_peer *rxf_peer_get(struct rxf_port *port,
+			      const struct rxf_addrs *addrs)
+{
+	struct rxf_peer *peer;
+
+	rcu_read_lock();
+	spin_lock_bh(&port->peer_lock);
+	peer = rxf_peer_find(port, addrs) ?: peer_create(port, addrs);
+	if (peer)
+		peer->flows++;
+	spin_unlock_bh(&port->peer_lock);
+	rcu_read_unlock();
+	return peer;
+}
+
+void rxf_peer_put(struct rxf_peer *peer)
+{
+	struct rxf_port *port = peer->port;
+
+	spin_lock_bh(&port->peer_lock);
+	peer->flows--;
+	peer->unused_since = jiffies;
+	spin_unlock_bh(&port->peer_lock);
+}
+
+static void peer_free(struct rcu_head *rcu)
+{
+	struct rxf_peer *peer = container_of(rcu, struct rxf_peer, rcu);
+
+	dst_cache_destroy(&peer->route);
+	kfree(peer);
+}
+
+static bool worth_remembering(struct rxf_port *port,
+			      const struct rxf_peer *peer)
+{
+	return READ_ONCE(peer->version) &&
+	       time_before(jiffies, peer->unused_since + PEER_MEMORY) &&
+	       port->peer_count <= rxf_port_config(port)->settings.max_flows;
+}
+
+void rxf_peers_reap(struct rxf_port *port, bool all)
+{
+	struct rxf_peer *peer, *next;
+
+	rcu_read_lock();
+	spin_lock_bh(&port->peer_lock);
+	list_for_each_entry_safe(peer, next, &port->peers, list_node) {
+		if (peer->flows || (!all && worth_remembering(port, peer)))
+			continue;
+		rhashtable_remove_fast(&port->peers_by_key, &peer->hash_node,
+				       peer_table);
+		list_del_rcu(&peer->list_node);
+		port->peer_count--;
+		call_rcu(&peer->rcu, peer_free);
+	}
+	spin_unlock_bh(&port->peer_lock);
+	rcu_read_unlock();
+}
+
+static void note_mtu(struct rxf_peer *peer, u32 mtu)
+{
+	/* Every flow reads this cache line, so write only what is news. */
+	if (READ_ONCE(peer->path_mtu) == mtu)
+		return;
+	WRITE_ONCE(peer->path_mtu, mtu);
+	rxf_peer_changed(peer);
+}
+
+/* The look-ups are rxe's, with the port added for IPsec's selectors. */
+static struct dst_entry *route4(struct rxf_peer *peer)
+{
+	struct flowi4 fl = {
+		.flowi4_oif = peer->addrs.ifindex,
+		.flowi4_proto = IPPROTO_UDP,
+		.saddr = peer->addrs.local.s6_addr32[3],
+		.daddr = peer->addrs.remote.s6_addr32[3],
+		.fl4_dport = htons(RXF_ROCE_PORT),
+	};
+	struct rtable *rt = ip_route_output_key(peer->port->net, &fl);
+
+	if (IS_ERR(rt))
+		return NULL;
+	dst_cache_set_ip4(&peer->route, &rt->dst, fl.saddr);
+	return &rt->dst;
+}
+
+static struct dst_entry *route6(struct rxf_peer *peer)
+{
+#if IS_ENABLED(CONFIG_IPV6)
+	struct flowi6 fl = {
+		.flowi6_oif = peer->addrs.ifindex,
+		.flowi6_proto = IPPROTO_UDP,
+		.saddr = peer->addrs.local,
+		.daddr = peer->addrs.remote,
+		.fl6_dport = htons(RXF_ROCE_PORT),
+	};
+	struct dst_entry *dst = ip6_dst_lookup_flow(peer->port->net, NULL, &fl,
+						    NULL);
+
+	if (!IS_ERR(dst)) {
+		dst_cache_set_ip6(&peer->route, dst, &fl.saddr);
+		return dst;
+	}
+#endif
+	return NULL;
+}
+
+static struct dst_entry *get_route(struct rxf_peer *peer)
+{
+	struct dst_entry *dst = dst_cache_get(&peer->route);
+
+	if (!dst)
+		dst = peer->v4 ? route4(peer) : route6(peer);
+	if (dst)
+		note_mtu(peer, dst_mtu(dst));
+	return dst;
+}
+
+void rxf_peer_check_route(struct rxf_peer *peer)
+{
+	dst_release(get_route(peer));
+}
+
+static int output(struct rxf_peer *peer, struct sk_buff *skb)
+{
+	struct dst_entry *dst = get_route(peer);
+
+	if (!dst) {
+		kfree_skb(skb);
+		return -EHOSTUNREACH;
+	}
+	skb_dst_set(skb, dst);
+	if (IS_ENABLED(CONFIG_IPV6) && !peer->v4)
+		return ip6_local_out(peer->port->net, skb->sk, skb);
+	return ip_local_out(peer->port->net, skb->sk, skb);
+}
+
+int rxf_peer_xmit(struct rxf_peer *peer, struct sk_buff *skb)
+{
+	u32 packets = skb_shinfo(skb)->gso_segs ?: 1;
+	u32 headers = ETH_HLEN + rxf_skb_offset(skb);
+	struct rxf_port *port = peer->port;
+	int verdict;
+
+	skb->priority = rxf_port_prio(port, rxf_skb_tos(skb));
+	rxf_count_traffic(&port->traffic->tx[skb->priority], packets,
+			  packets * headers + rxf_skb_payload_len(skb));
+
+	verdict = output(peer, skb);
+	if (verdict == NET_XMIT_DROP || verdict == -ENOBUFS) {
+		rxf_count_add(port, tx_local_drops, packets);
+		return -ENOBUFS;
+	}
+	if (verdict < 0)
+		rxf_count_add(port, tx_errors, packets);
+	return min(verdict, 0);
+}
+
+void rxf_peer_xmit_all(struct rxf_peer *peer, struct sk_buff_head *packets)
+{
+	struct sk_buff *skb;
+
+	while ((skb = __skb_dequeue(packets)))
+		rxf_peer_xmit(peer, skb);
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The receiving half of a flow. All that takes a struct rxf_rx needs the flow's lock. */
+#ifndef RXF_RX_H
+#define RXF_RX_H
+
+#include "rxe_flow/cc/notify.h"
+#include "rxe_flow/net/conn.h"
+#include "rxe_flow/recovery/receiver.h"
+
+#define RXF_MAX_CREDIT 4096 /* bytes */
+
+struct rxf_rx {
+	struct rxf_receiver receiver;
+	struct sk_buff *joining; /* the fragments so far of a packet */
+	struct sk_buff_head control; /* answers that are ready to leave */
+	struct rxf_notify notify;
+	struct rxf_rcc_member member;
+	u32 credit; /* bytes received and not yet spent on answers */
+	u8 dscp; /* of the last arrival, with RXF_DSCP_KNOWN */
+};
+
+/* Takes the private header out of @skb, and puts back what the ICRC covered. */
+int rxf_rx_restore(struct sk_buff *skb, const struct rxf_wire *wire, u32 header_len);
+
+/* Consumes the data packet @skb. Appends the packets that are now in order to @out. */
+void rxf_rx_data(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb,
+		 const struct rxf_wire *wire, u32 header_len, struct sk_buff_head *out);
+
+/* @bytes have come from a sender that asks for a share of the port's rate. */
+void rxf_rx_share(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct rxf_cc_env *env, u32 bytes,
+		  bool backlog);
+
+/* Gives up on a gap that has stood too long. Returns when to look again. */
+u64 rxf_rx_expire(struct rxf_ctx *ctx, struct rxf_rx *rx);
+
+void rxf_rx_destroy(struct rxf_ctx *ctx, struct rxf_rx *rx);
+
+/* Lets answers spend the bytes of @skb, which has arrived for the flow. */
+static inline void rxf_rx_earn(struct rxf_rx *rx, const struct sk_buff *skb)
+{
+	rx->credit = min_t(u32, rx->credit + skb->len + ETH_HLEN, RXF_MAX_CREDIT);
+}
+
+/* A private packet in the control class, or NULL. */
+struct sk_buff *rxf_control_packet(struct rxf_peer *peer, const struct rxf_settings *settings,
+				   u16 source_port, const struct rxf_wire *wire);
+
+/* The next four queue their packets in rx->control. */
+
+void rxf_rx_answer(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct rxf_wire *wire);
+void rxf_rx_feedback(struct rxf_ctx *ctx, struct rxf_rx *rx, u8 flags);
+
+/* Shows the peer the module, in the smallest packet that means nothing else. */
+void rxf_rx_capability_probe(struct rxf_ctx *ctx, struct rxf_rx *rx);
+
+/* Call while rx->notify.marked. Returns when to call again, or U64_MAX. */
+u64 rxf_rx_notify(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct rxf_cc_env *env);
+
+/* Fills in @feedback, for a data packet with @room to spare, if any is owed that may ride. */
+bool rxf_rx_piggyback(struct rxf_ctx *ctx, struct rxf_rx *rx, struct rxf_feedback *feedback,
+		      u32 room);
+
+#endif /* RXF_RX_H */
