@@ -18,7 +18,7 @@ static int __init rxf_init(void)
 	err = rxf_crc_module_init();
 	if (err)
 		return err;
-	err = rxf_flows_module_init();
+	err = rxf_flows_module_init(rxf_stock_flow_ops.priv_size);
 	if (err)
 		goto exit_crc;
 	err = rxf_pfc_module_init();

@@ -8,8 +8,6 @@
 
 #include "rxe_flow/tx/source.h"
 
-#define RXF_FLOW_PRIV_BYTES 320
-
 struct rxf_flow;
 
 struct rxf_flow_attr {
@@ -22,6 +20,7 @@ struct rxf_flow_attr {
 
 /* All but deliver() are called under the flow's lock. */
 struct rxf_flow_ops {
+	size_t priv_size; /* of the driver's part of a flow */
 	/* Before anybody else can find @flow. @ctx has no settings and no time yet. */
 	void (*init)(struct rxf_ctx *ctx, struct rxf_flow *flow, void *arg);
 	struct rxf_source source;

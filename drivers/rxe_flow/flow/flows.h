@@ -5,7 +5,7 @@
 
 #include "flow.h"
 
-int rxf_flows_module_init(void);
+int rxf_flows_module_init(size_t priv_size);
 void rxf_flows_module_exit(void);
 
 int rxf_flows_create(struct rxf_port *port, const struct rxf_flow_ops *ops);

@@ -62,7 +62,7 @@ struct rxf_flow {
 	struct rxf_tx tx;
 	struct rxf_rx rx;
 	struct rcu_head rcu;
-	u8 priv[RXF_FLOW_PRIV_BYTES] __aligned(sizeof(u64));
+	u8 priv[] __aligned(sizeof(u64));
 };
 
 static inline struct rxf_flow *rxf_flow_of(const struct rxf_ctx *ctx)

@@ -9,9 +9,10 @@
 
 static struct kmem_cache *flow_cache;
 
-int rxf_flows_module_init(void)
+int rxf_flows_module_init(size_t priv_size)
 {
-	flow_cache = KMEM_CACHE(rxf_flow, SLAB_HWCACHE_ALIGN);
+	flow_cache = kmem_cache_create("rxf_flow", sizeof(struct rxf_flow) + priv_size, 0,
+				       SLAB_HWCACHE_ALIGN, NULL);
 	return flow_cache ? 0 : -ENOMEM;
 }
 

@@ -62,8 +62,6 @@ struct rxf_qp {
 	};
 };
 
-static_assert(sizeof(struct rxf_qp) <= RXF_FLOW_PRIV_BYTES);
-
 /* What rxf_flow_open() hands to ops->init(). */
 struct rxf_qp_params {
 	struct ib_qp *ibqp;

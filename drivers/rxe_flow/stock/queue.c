@@ -262,6 +262,7 @@ static void destroy(struct rxf_ctx *ctx)
 }
 
 const struct rxf_flow_ops rxf_stock_flow_ops = {
+	.priv_size = sizeof(struct rxf_qp),
 	.init = rxf_qp_init,
 	.source = { .peek = peek, .take = take, .is_answered = is_answered },
 	.arrived = rxf_response_arrived,
