@@ -32,12 +32,14 @@ device_added_again()
 	expect_extended_traffic
 }
 
-# A QP that was connected before the module came has no flow, and so does not hold it.
+# A QP that was connected before the module came has no flow, and so does not hold it. Stock rxe
+# does its retries, and fails a mix of operations on one QP at a timeout even with no module.
 loaded_under_traffic()
 {
 	own_module rxe_flow
 	path_setup
-	perf_start traffic 1 2 --op mix --size 16k --interval 5ms --verify
+	perf_start traffic - 2 --size 16k --interval 5ms --verify \
+		--flow "from=$(address 1),op=write" --flow "from=$(address 1),op=read"
 	modprobe rxe_flow
 	expect_progress 1,2
 	expect "flows" "$(counter 1,2 flows_created)" -eq 0
