@@ -163,7 +163,7 @@ static struct sk_buff *peek_request(struct rxf_ctx *ctx)
 	if (likely(chunk->whole && !chunk->resend))
 		return skb;
 
-	/* The sending half writes to what it takes, and the last transmission may still be about. */
+	/* The sending half writes to what it takes, and the last transmission may be queued. */
 	if (chunk->resend)
 		RXF_TX_CB(skb)->issued_ns = 0;
 	qp->copy = copy_chunk(ctx, chunk);
