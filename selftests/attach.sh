@@ -40,6 +40,7 @@ loaded_under_traffic()
 	path_setup
 	perf_start traffic - 2 --size 16k --interval 5ms --verify \
 		--flow "from=$(address 1),op=write" --flow "from=$(address 1),op=read"
+	expect_progress 1,2
 	modprobe rxe_flow
 	expect_progress 1,2
 	expect "flows" "$(counter 1,2 flows_created)" -eq 0

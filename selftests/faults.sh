@@ -77,9 +77,9 @@ shallow_qdisc()
 	need_rxeflow
 	shallow_setup "$2"
 	(($# == 2)) || host_set "$3" enable off
-	perf_run 1 2 --op "$1" --count 15 --verify
+	perf_run 1 2 --op "$1" --count 25 --verify
 	host_set "$2" cc none
-	perf_run 1 2 --op "$1" --count 15 --verify
+	perf_run 1 2 --op "$1" --count 25 --verify
 	expect "packets that the qdisc refused" "$(counter "$2" tx_local_drops)" -gt 0
 	expect "send errors in rxe" "$(rxe_counter 1,2 send_err)" -eq 0
 }
