@@ -215,7 +215,8 @@ void rxf_qp_quiesce(struct rxf_qp *qp)
 	skb = rxf_response_stop(&ctx);
 	rxf_qp_unlock(&ctx);
 
-	while (skb && skb_shared(skb))
+	/* A port that is stopping, under RTNL, has no next connection to prepare rxe for. */
+	while (skb && skb_shared(skb) && qp->stock->running)
 		usleep_range(POLL_US, 2 * POLL_US);
 	consume_skb(skb);
 	cancel_work_sync(&qp->timeout_work);
@@ -269,12 +270,11 @@ static bool is_overdue(struct rxf_qp *qp)
 	struct rxf_ctx ctx;
 	bool before;
 
-	rcu_read_lock();
-	local_bh_disable();
-	rxf_flow_lock(&ctx, qp->flow);
+	rxf_qp_lock(&ctx, qp);
 	before = qp->overdue;
 	qp->overdue = qp->ibqp ? qp->requester.failed : skb_queue_empty(&qp->queue);
 	before &= qp->overdue;
+	/* A run would make the flow look active. */
 	rxf_flow_unlock_later(&ctx);
 	local_bh_enable();
 	rcu_read_unlock();
