@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib/lib.sh"
 
 TRACING=/sys/kernel/tracing
 
-# incast CC: the warm-up covers two of RoGUE's drains, before which its flows may be unequal.
+# incast CC: the warm-up covers two drains, before which flows may be unequal.
 incast()
 {
 	need_rxeflow
@@ -19,7 +19,7 @@ incast()
 	expect_timed "rxe's retries" "$(rxe_retries "$SENDERS,$SINK")" -eq 0
 }
 
-rogue_with_a_stock_peer()
+auto_with_a_stock_peer()
 {
 	need_rxeflow
 	incast_setup 4
@@ -27,7 +27,7 @@ rogue_with_a_stock_peer()
 	host_set "$SINK" enable off
 	perf_start traffic "$SENDERS" "$SINK" --size 16k --verify
 	expect_progress "$SINK" 3000
-	expect "the controller" "$(busiest 1 cc) $(busiest 1 cc_reason)" = "rogue standard-mode"
+	expect "the controller" "$(busiest 1 cc) $(busiest 1 cc_reason)" = "auto standard-mode"
 	expect "the round trip" "$(busiest 1 rtt_ns)" -gt 0
 	perf_finish traffic
 	expect_timed "percent dropped" "$(dropped_percent "$SINK")" -le 2
@@ -41,7 +41,7 @@ switching_under_traffic()
 	path_setup loss 0.5%
 	host_set 1,2 speed "$LINE_RATE"
 	perf_start traffic 1 2 --op mix --size 16k --bidirectional --verify
-	for cc in dcqcn rcc none rogue rcc dcqcn; do
+	for cc in dcqcn rcc none rogue auto rcc dcqcn; do
 		host_set 1,2 cc "$cc"
 		wait_until 10 busiest_has 1 cc "$cc"
 		expect_progress 2 200
@@ -129,10 +129,10 @@ tracepoints()
 		-ge "$(counter 1 resent_packets)"
 }
 
-for cc in rogue dcqcn rcc; do
+for cc in auto rogue dcqcn rcc; do
 	ktap_case "$cc shares a port with few drops" incast "$cc"
 done
-ktap_case "RoGUE stands in for RCC with a stock peer" rogue_with_a_stock_peer
+ktap_case "auto stands in for RCC with a stock peer" auto_with_a_stock_peer
 ktap_case "the controller changes under traffic" switching_under_traffic
 ktap_case "RCC's shares follow the flows" rcc_shares_follow_the_flows
 ktap_case "RCC tells two bottlenecks apart" rcc_tells_two_bottlenecks_apart

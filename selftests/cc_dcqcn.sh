@@ -118,7 +118,7 @@ marks_slow_the_sender()
 	perf_finish traffic
 }
 
-only_dcqcn_asks_for_marks()
+rogue_asks_for_no_marks()
 {
 	dcqcn_pair
 	host_set 1 cc rogue
@@ -128,6 +128,42 @@ only_dcqcn_asks_for_marks()
 	host_set 1 cc dcqcn rp-min-rate 10mbit
 	perf_run 1 2 --size 16k --count 10
 	expect "marks under DCQCN" "$(counter 2 np_ecn_marked_roce_packets)" -ge 160
+}
+
+# In standard mode no feedback would report them.
+auto_heeds_marks()
+{
+	dcqcn_pair
+	host_set 1 cc auto recovery go-back-n
+	mark_all
+	perf_run 1 2 --size 16k --count 10
+	expect "marks in standard mode" "$(counter 2 np_ecn_marked_roce_packets)" -eq 0
+	host_set 1 recovery selective
+	start_extended --size 16k
+	expect_progress 2 1000
+	expect "marks" "$(busiest 1 marks)" -gt 500
+	expect "the window in bytes" "$(busiest 1 window_bytes)" -lt 11000
+	finish_verified
+}
+
+# At this speed, a sender with the module would get one CNP in 200 ms.
+cnps_suit_a_nic()
+{
+	need_rxeflow
+	star_setup 2
+	host_set 1 enable off
+	host_set 2 speed 1mbit
+	on r nft -f - <<-EOF
+	table inet marks {
+		chain congested {
+			type filter hook forward priority 0
+			udp dport 4791 ip length > 500 ip ecn set ce
+		}
+	}
+	EOF
+	perf_run 1 2 --size 16k --count 10 --verify
+	expect "marks" "$(counter 2 np_ecn_marked_roce_packets)" -ge 160
+	expect "CNPs" "$(counter 2 np_cnp_sent)" -ge 80
 }
 
 # backs_off_without_marks RECOVERY
@@ -148,7 +184,9 @@ ktap_case "scapy's CNP slows the flow that it names, and a corrupt one none" for
 ktap_case "marks slow WRITEs in standard mode, over IPv6" marks_slow_the_sender go-back-n 6 1 2 write
 ktap_case "marks slow READ responses in standard mode" marks_slow_the_sender go-back-n 4 2 1 read
 ktap_case "marks slow READ responses in extended mode" marks_slow_the_sender selective 4 2 1 read
-ktap_case "only DCQCN asks for marks" only_dcqcn_asks_for_marks
+ktap_case "DCQCN asks for marks, and RoGUE does not" rogue_asks_for_no_marks
+ktap_case "auto asks for marks in extended mode, and heeds them" auto_heeds_marks
+ktap_case "a sender without the module gets CNPs as often as from a NIC" cnps_suit_a_nic
 ktap_case "DCQCN backs off without marks, in standard mode" backs_off_without_marks go-back-n
 ktap_case "DCQCN backs off without marks, in extended mode" backs_off_without_marks selective
 ktap_run

@@ -188,7 +188,7 @@ flows_and_stats()
 
 	expect "the flow" \
 		"$(flows 1 '.[] | "\(.type) \(.local) \(.remote) \(.mode) \(.cc)"')" \
-		= "rc ${IP4[1]} ${IP4[2]} extended rogue"
+		= "rc ${IP4[1]} ${IP4[2]} extended auto"
 	expect "its peer's QP" "$(flows 1 '.[].rqpn')" -eq "$(flows 2 '.[].lqpn')"
 	expect "its round trip in ns" "$(flows 1 '.[].min_rtt_ns')" -ge 2000000
 	rxeflow flows dev "${DEV[1]}" | grep -E "^dev ${DEV[1]} .* mode extended .* rtt [0-9.]+ms "
@@ -206,7 +206,7 @@ flow_reasons()
 	expect_progress 2 40
 	expect "mode and controller" \
 		"$(flows 1 '.[] | "\(.mode) \(.mode_reason) \(.cc) \(.cc_reason)"')" \
-		= "standard peer-stock rogue standard-mode"
+		= "standard peer-stock auto standard-mode"
 	perf_finish traffic
 }
 

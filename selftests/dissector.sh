@@ -11,7 +11,7 @@ FIELDS=(frame.interface_id ip.src ipv6.src _ws.lua.error _ws.malformed.expert
 	infiniband.bth.{opcode,destqp,psn} infiniband.reth.dmalen
 	rxeflow.{opcode,qpn,seq,attempt,more,join,malformed,bad_check,trimmed,cut_short}
 	rxeflow.{token,hello.{reply,max_version,tokens}}
-	rxeflow.feedback.{ack,missing,dscp,dscp_known,delaying})
+	rxeflow.feedback.{ack,missing,dscp,dscp_known,delaying,share,timestamp})
 
 # record NAME: what crosses host 2's cable, until keep NAME.
 record()
@@ -162,6 +162,7 @@ feedback()
 
 	look_at split
 	expect "feedback packets" "$(count '.opcode == "0xe9" and .ack')" -gt 0
+	expect "feedback with a timestamp" "$(count '.timestamp and (.share | not)')" -gt 0
 	expect "feedback that rides on data" "$(count 'data and .ack')" -gt 0
 	expect "feedback on DSCP 26" "$(count '(.dscp_known | set) and .dscp == "26"')" -gt 0
 	expect "numbers reported missing" "$(packets "$missing | length")" -gt 0
@@ -222,6 +223,7 @@ tokens()
 		"$(packets 'map(.ib_psn // empty) | join(" ")')" = "1 2 3"
 	expect "trimmed" "$(packets 'map(select(.trimmed).seq) | join(" ")')" = 400
 	expect "feedback's delaying" "$(packets 'map(.delaying // empty | set)')" = "[true,false]"
+	expect "feedback with a share" "$(count '.share and (.timestamp | not)')" -eq 2
 }
 
 ktap_case "plain RoCEv2, hellos and data" negotiation_and_data

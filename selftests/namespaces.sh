@@ -83,7 +83,7 @@ separate_settings()
 	wait_until 30 has_counted a resent_packets 5
 	wait_until 30 has_counted c lost_packets 2
 
-	expect "a's flows" "$(shown a flows '.[] | "\(.mode) \(.cc) \(.dscp)"')" = "extended rogue 26"
+	expect "a's flows" "$(shown a flows '.[] | "\(.mode) \(.cc) \(.dscp)"')" = "extended auto 26"
 	expect "c's flows" "$(shown c flows '.[] | "\(.mode) \(.cc) \(.dscp)"')" = "standard dcqcn 0"
 	expect "b's ports" "$(shown b show '.[] | "\(.ibdev) \(.dscp)"')" = "rxtb 0"
 	expect "ports seen from outside" "$(rxeflow -j show | jq 'any(.ibdev | test("^rxt"))')" = false

@@ -35,7 +35,7 @@ top_measures()
 
 	rxeflow top dev "${DEV[1]}" count 2 interval 0.05 | tee "$TMP/frames" >&2
 	expect "frames" "$(grep -c '^flows 3 tx .*mbit rx ' "$TMP/frames")" -eq 2
-	expect "rows" "$(grep -cE "^${DEV[1]} +[0-9]+ +${IP4[2]} .* extended rogue$" "$TMP/frames")" -eq 6
+	expect "rows" "$(grep -cE "^${DEV[1]} +[0-9]+ +${IP4[2]} .* extended auto$" "$TMP/frames")" -eq 6
 	expect_failure grep -q $'\e' "$TMP/frames"
 
 	host_set 1 cc dcqcn speed 100mbit

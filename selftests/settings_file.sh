@@ -131,7 +131,8 @@ takes_what_show_prints()
 	defer remove_netdev "$name"
 	rxeflow up "$name"
 	host_set 1 cc dcqcn speed 2500001kbit dscp-prio 26:5 prio-pfc 3:on pfc-storm-tout 0 \
-		pfc-xon 0 rp-ai-rate 1234kbit rogue-target-delay 1001us max-memory 1000001
+		pfc-xon 0 rp-ai-rate 1234kbit rogue-target-delay 1001us max-memory 1000001 \
+		max-rate 1000001kbit
 	rxeflow set dev "$name" trim on
 	rxeflow show >"$FILE"
 

@@ -29,7 +29,7 @@
   kind: keyword
   enum: cc
   default: auto
-  help: the congestion controller; auto is rogue
+  help: the congestion controller
 
 # Below this range, one pause frame would stop a priority for more than 5 minutes.
 - name: speed
@@ -306,3 +306,11 @@
   default: 300
   cc: true
   help: "RCC: derivative gain, in thousandths"
+
+- name: max-rate
+  kind: rate
+  type: u64
+  range: [100_000, 10_000_000_000_000]
+  auto: true
+  member: max_rate_bps
+  help: the most that the port's flows send together; auto is no limit

@@ -72,14 +72,16 @@ rxf_cc_sample any_sample(Script &script, const rxf_cc_env &env)
     };
     rxf_cc_sample sample{.acked_bytes = bytes(),
                          .lost_bytes = bytes(),
+                         .probed_bytes = bytes(),
                          .trimmed_bytes = bytes(),
                          .inflight_bytes = bytes(),
-                         .rtt_ns = u32(script.scaled(0, 500 * NSEC_PER_MSEC)),
+                         .rtt_ns = u32(script.scaled(0, NSEC_PER_SEC)),
                          .marks = u32(script.flag() ? script.scaled(0, INT16_MAX) : 0),
                          .share_bps = script.scaled(0, U32_MAX) * 1000,
                          .last_hop_full = script.flag(),
                          .app_limited = script.flag()};
     sample.lost_packets = DIV_ROUND_UP(sample.lost_bytes, env.packet_bytes);
+    sample.return_queue_ns = script.scaled(0, sample.rtt_ns);
     return sample;
 }
 
@@ -96,7 +98,8 @@ void tell_any_event(Script &script, rxf_cc &cc, rxf_cc_env &env)
     } else if (ops.sample != nullptr) {
         const rxf_cc_sample sample = any_sample(script, env);
         if (sample.rtt_ns != 0)
-            env.srtt_ns = env.srtt_ns != 0 ? (7 * env.srtt_ns + sample.rtt_ns) / 8 : sample.rtt_ns;
+            env.srtt_ns =
+                env.srtt_ns != 0 ? (7ULL * env.srtt_ns + sample.rtt_ns) / 8 : sample.rtt_ns;
         ops.sample(&cc, &env, &sample);
     }
 }
@@ -107,8 +110,11 @@ void fuzz_controllers(std::string_view input)
     Script script(input);
     rxf_cc_params params;
     rxf_cc_env env = any_env(script, params);
+    rxf_metrics metrics{};
+    env.metrics = &metrics;
     rxf_cc cc;
-    rxf_cc_start(&cc, script.one_of({&rxf_cc_rogue, &rxf_cc_dcqcn, &rxf_cc_rcc}), &env);
+    rxf_cc_start(&cc, script.one_of({&rxf_cc_auto, &rxf_cc_rogue, &rxf_cc_dcqcn, &rxf_cc_rcc}),
+                 &env);
 
     // The lower of DCQCN's floor and the 20 packets a second of the others.
     const u64 least_bps =

@@ -63,7 +63,8 @@ private:
     u32 fresh_ = 0;
     u64 now_ = 1;
     rxf_meter meter_{};
-    rxf_rtt rtt_{};
+    rxf_metrics metrics_{};
+    rxf_rtt rtt_{.metrics = &metrics_};
 };
 
 void fuzz_meter(std::string_view input)

@@ -145,6 +145,7 @@ private:
                               .delay = u32(script_.scaled(0, U32_MAX)),
                               .arrivals = u16(script_.around(state.arrivals)),
                               .marks = u16(script_.around(state.marks)),
+                              .timestamp = script_.any<u32>(),
                               .flags = script_.any<u8>(),
                               .marked_path = script_.any<u8>(),
                               .sack_len = u8(script_.scaled(0, RXF_SACK_MAX_LEN))};

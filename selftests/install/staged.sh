@@ -192,8 +192,8 @@ completion_offers()
 	rxeflow apply |FILES
 	rxeflow check file |dev
 	rxeflow set |dev
-	rxeflow set dev lo max-|max-flows max-memory
-	rxeflow set dev lo max-flows 5 max-|max-memory
+	rxeflow set dev lo max-|max-flows max-memory max-rate
+	rxeflow set dev lo max-flows 5 max-|max-memory max-rate
 	rxeflow set dev lo cc |auto rogue dcqcn rcc none
 	rxeflow set dev lo speed |auto
 	rxeflow set dev lo prio-pfc |

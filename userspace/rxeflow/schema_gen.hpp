@@ -25,7 +25,7 @@ constexpr Field setting_rows[] = {
      .codec = &codec::keyword, .help = "go-back-n keeps every flow in standard mode",
      .width = 1, .names = recovery_names},
     {.key = "cc", .attribute = RXE_FLOW_A_SETTINGS_CC,
-     .codec = &codec::keyword, .help = "the congestion controller; auto is rogue",
+     .codec = &codec::keyword, .help = "the congestion controller",
      .width = 1, .names = cc_names},
     {.key = "speed", .attribute = RXE_FLOW_A_SETTINGS_SPEED,
      .codec = &codec::rate, .help = "what controllers and pause quanta scale from; auto is the link's",
@@ -144,6 +144,9 @@ constexpr Field setting_rows[] = {
     {.key = "rcc-kd", .attribute = RXE_FLOW_A_SETTINGS_RCC_KD,
      .codec = &codec::number, .help = "RCC: derivative gain, in thousandths",
      .min = 0U, .max = 1000U, .width = 4},
+    {.key = "max-rate", .attribute = RXE_FLOW_A_SETTINGS_MAX_RATE,
+     .codec = &codec::rate, .help = "the most that the port's flows send together; auto is no limit",
+     .min = 100000U, .max = 10000000000000U, .width = 8, .zero = "auto"},
 };
 
 } // namespace rxeflow::generated

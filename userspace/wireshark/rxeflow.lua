@@ -23,6 +23,7 @@ local FIXED_LEN = {
 local IS_DATA = { [DATA] = true, [LATE_FIRST] = true }
 local FEEDBACK_LEN, BITMAP_LEN_OFFSET, MAX_BITMAP_LEN = 28, 26, 128
 local HAS_FEEDBACK, MORE, JOIN = 0x02, 0x04, 0x08
+local HAS_TIMESTAMP = 0x08
 -- Of the longest RoCEv2 packet on the narrowest path, with room to spare.
 local MAX_PIECES = 32
 -- Those of an atomic, with the ICRC.
@@ -99,6 +100,7 @@ local HELLO_LAYOUT = {
     number(9, 1, "hello.min_version", "Lowest version"),
     number(12, 4, "hello.features", "Features", base.HEX),
     flag(15, 0x01, "hello.tokens", "Tokens"),
+    flag(15, 0x02, "hello.timestamps", "Timestamps"),
 }
 local FEEDBACK_LAYOUT = {
     number(0, 4, "feedback.epoch", "Epoch"),
@@ -107,15 +109,17 @@ local FEEDBACK_LAYOUT = {
     number(12, 4, "feedback.delay", "Ticks since that arrival"),
     number(16, 2, "feedback.arrivals", "Arrivals"),
     number(18, 2, "feedback.marks", "Arrivals marked CE"),
-    number(20, 4, "feedback.share", "Share, in kbit/s"),
     flag(24, 0x01, "feedback.partial", "Partial bitmap"),
     flag(24, 0x02, "feedback.last_hop_full", "Last hop is full"),
     flag(24, 0x04, "feedback.delaying", "Responses are delayed"),
+    flag(24, HAS_TIMESTAMP, "feedback.has_timestamp", "Timestamp in place of a share"),
     number(25, 1, "feedback.marked_path", "Path of the last mark"),
     number(BITMAP_LEN_OFFSET, 1, "feedback.bitmap_len", "Length of the bitmap"),
     flag(27, 0x80, "feedback.dscp_known", "DSCP is known"),
     number(27, 1, "feedback.dscp", "DSCP of the last arrival", base.DEC, nil, 0x3f),
 }
+local SHARE = number(20, 4, "feedback.share", "Share, in kbit/s")
+local TIMESTAMP = number(20, 4, "feedback.timestamp", "Timestamp, in ticks")
 local LAYOUTS = {
     [DATA] = DATA_LAYOUT, [FEEDBACK] = {}, [HELLO] = HELLO_LAYOUT, [RETURNED] = DATA_LAYOUT,
     [LATE_FIRST] = concatenate(DATA_FLAGS, { EPOCH, FIRST_SEQ, TOKEN }, DATA_END),
@@ -213,6 +217,7 @@ local function add_feedback(tree, tvb, offset)
         return FEEDBACK_LEN
     end
 
+    add_layout(item, block, { bit.band(block(24, 1):uint(), HAS_TIMESTAMP) ~= 0 and TIMESTAMP or SHARE })
     local ack, bitmap_len = block(4, 4):uint(), block(BITMAP_LEN_OFFSET, 1):uint()
     item:append_text(string.format(", ack %d, held for %.1f us", ack, block(12, 4):uint() * TICK_US))
     if bitmap_len > MAX_BITMAP_LEN then

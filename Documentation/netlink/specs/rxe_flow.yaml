@@ -110,7 +110,7 @@ attribute-sets:
       - {name: recovery, type: u8, enum: recovery,
          doc: "go-back-n keeps every flow in standard mode."}
       - {name: cc, type: u8, enum: cc,
-         doc: "the congestion controller; auto is rogue."}
+         doc: "the congestion controller."}
       - {name: speed, type: u64, checks: {max: 10000000000000},
          doc: "what controllers and pause quanta scale from; auto is the link's. In bit/s. 0 is auto, or from 100000."}
       - {name: paths, type: u16, checks: {min: 1, max: 256},
@@ -191,6 +191,8 @@ attribute-sets:
          doc: "RCC: proportional gain, in thousandths."}
       - {name: rcc-kd, type: u32, checks: {max: 1000},
          doc: "RCC: derivative gain, in thousandths."}
+      - {name: max-rate, type: u64, checks: {max: 10000000000000},
+         doc: "the most that the port's flows send together; auto is no limit. In bit/s. 0 is auto, or from 100000."}
       # END GENERATED
 
   - name: counter

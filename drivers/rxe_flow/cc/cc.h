@@ -9,6 +9,7 @@
 
 #include "common/pure.h"
 #include "rxe_flow/cc/params_gen.h"
+#include "rxe_flow/cc/metrics.h"
 
 #define RXF_CC_NO_WINDOW U32_MAX
 #define RXF_CC_UNPACED 0
@@ -21,6 +22,7 @@ void rxf_cc_params_init(struct rxf_cc_params *params);
 /* What a controller may know about its surroundings. */
 struct rxf_cc_env {
 	const struct rxf_cc_params *params;
+	struct rxf_metrics *metrics;
 	u64 now_ns;
 	u64 line_rate_bps; /* never 0, but a guess unless `speed` is set */
 	u32 packet_bytes; /* a full packet on the wire */
@@ -37,9 +39,11 @@ struct rxf_cc_sample {
 	u32 acked_bytes;
 	u32 lost_bytes;
 	u32 lost_packets;
+	u32 probed_bytes; /* lost too, but found out only when a probe had replaced them */
 	u32 trimmed_bytes;
 	u32 inflight_bytes; /* before this sample */
 	u32 rtt_ns; /* less the time spent in the peer; 0 for none */
+	u32 return_queue_ns; /* the part of that spent in queues on the way back, if known */
 	u32 marks; /* packets that arrived with CE */
 	u64 share_bps; /* the receiver's assignment; 0 for none */
 	bool last_hop_full;
@@ -50,7 +54,8 @@ struct rxf_cc;
 
 struct rxf_cc_ops {
 	const char *name;
-	bool ecn; /* the flow's packets are sent ECN-capable */
+	bool ecn; /* it acts on CNPs, so the flow's packets are sent ECN-capable */
+	bool marks; /* it acts on the marks in feedback, so they are in extended mode */
 	bool shares; /* the receiver is asked for a share; extended mode only */
 
 	/* Required. Sets the first window and rate. */
@@ -77,10 +82,11 @@ struct rxf_cc {
 	u64 rate_bps;
 	/* For `rxeflow flows`: a word for what the controller is doing. */
 	const char *phase;
-	u64 priv[18]; /* the controller's own, zeroed before init */
+	u64 priv[21]; /* the controller's own, zeroed before init */
 };
 
 extern const struct rxf_cc_ops rxf_cc_none;
+extern const struct rxf_cc_ops rxf_cc_auto;
 extern const struct rxf_cc_ops rxf_cc_rogue;
 extern const struct rxf_cc_ops rxf_cc_dcqcn;
 extern const struct rxf_cc_ops rxf_cc_rcc;

@@ -40,11 +40,12 @@
 struct drain_size {
 	u32 hidden_packets; /* of the flow's backlog, that its base may hide */
 	u32 timed_packets; /* to pass once the queue is gone */
+	u32 least_rounds; /* for the others to notice and join */
 };
 
 /* For a drain that is merely due, and for one with a cause. */
-static const struct drain_size routine = { 6, 1 };
-static const struct drain_size thorough = { 16, 2 };
+static const struct drain_size routine = { 6, 1, 0 };
+static const struct drain_size thorough = { 16, 2, 3 };
 
 /* Round trips that differ by less than this are taken as equal. */
 #define JITTER_NS (100 * NSEC_PER_USEC)
@@ -128,11 +129,14 @@ static void drain(struct rxf_delay *delay, const struct rxf_cc *cc,
 		max(window / 4, size->timed_packets * env->packet_bytes);
 	u64 length_ns = DRAIN_LENGTH * queue_ns;
 
+	/* A flow that is held by its rate does not use all of its window. */
+	if (cc->rate_bps)
+		window = min(window, rxf_cc_bytes(cc->rate_bps, rtt_ns));
 	if (!rxf_delay_draining(delay))
-		delay->drain_rate_bps =
-			rate_of(env, window * DRAIN_EIGHTHS / 8, rtt_ns);
+		delay->drain_rate_bps = rate_of(env, window * DRAIN_EIGHTHS / 8, rtt_ns);
 
 	length_ns += rxf_cc_time(timed_bytes, delay->drain_rate_bps);
+	length_ns = max(length_ns, (u64)size->least_rounds * rtt_ns);
 	length_ns = min_t(u64, length_ns, MAX_DRAIN_NS);
 	delay->drain_end_ns = max(delay->drain_end_ns, env->now_ns + length_ns);
 }

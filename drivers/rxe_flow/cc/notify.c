@@ -7,6 +7,11 @@
  */
 #define PERIOD_PACKETS 48
 #define MIN_PERIOD_NS (300 * NSEC_PER_USEC)
+/*
+ * A ConnectX's own gap. By default its alpha halves in 140 us without a CNP, so rarer ones
+ * would cut next to nothing.
+ */
+#define NIC_GAP_NS (4 * NSEC_PER_USEC)
 
 u64 rxf_dcqcn_period_ns(const struct rxf_cc_env *env)
 {
@@ -25,7 +30,7 @@ bool rxf_notify_due(struct rxf_notify *notify, const struct rxf_cc_env *env)
 
 	/* Under the sender's period, or it would speed up between two CNPs. */
 	if (!gap_ns)
-		gap_ns = rxf_dcqcn_period_ns(env) / 2;
+		gap_ns = notify->foreign ? NIC_GAP_NS : rxf_dcqcn_period_ns(env) / 2;
 	notify->marked = false;
 	notify->quiet_until_ns = env->now_ns + gap_ns;
 	return true;

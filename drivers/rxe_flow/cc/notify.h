@@ -9,6 +9,7 @@
 struct rxf_notify {
 	u64 quiet_until_ns; /* the next CNP leaves no earlier */
 	bool marked; /* set on a CE mark: a CNP is owed */
+	bool foreign; /* the sender does not show the module, and may be a NIC */
 };
 
 /* The time that DCQCN's timers, at both ends, scale from when set to auto. */

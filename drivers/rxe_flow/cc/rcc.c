@@ -180,7 +180,7 @@ static void set_rate(struct rxf_cc *cc, const struct rxf_cc_env *env)
 	u64 window_rate = rxf_delay_rate(&rcc->delay, cc, env);
 
 	cc->rate_bps = rcc->share_bps;
-	if (rcc->in_network && window_rate &&
+	if ((rcc->in_network || rxf_delay_draining(&rcc->delay)) && window_rate &&
 	    (!rcc->share_bps || window_rate < rcc->share_bps))
 		cc->rate_bps = window_rate;
 

@@ -6,7 +6,8 @@
  * Once a round, the window moves part of the way to
  *
  *	goal = backlog + window * (base + target) / rtt
- *	backlog = packet * CROWD_NS / (excess + CROWD_NS / MAX_BACKLOG)
+ *	backlog = packet * crowd / (excess + crowd / MAX_BACKLOG)
+ *	crowd = CROWD_NS + base / 2
  *	excess = max(rtt - base - target, 0)
  *
  * Delay up to the target is free, so that the jitter of software hosts costs
@@ -28,7 +29,7 @@
  */
 #define TARGET_BASE_DIVISOR 3
 
-/* The backlog is one packet when the queue is 1 ms over the target. */
+/* On a short path, the backlog is one packet when the queue is 1 ms over the target. */
 #define CROWD_NS (1500 * NSEC_PER_USEC)
 #define MAX_BACKLOG 3 /* packets */
 
@@ -83,13 +84,13 @@ static u32 less_loss(const struct rogue *rogue, const struct rxf_cc_env *env,
 			      0;
 }
 
-static u32 backlog_bytes(const struct rxf_cc_env *env, u32 queue_ns,
-			 u32 free_ns)
+static u32 backlog_bytes(const struct rogue *rogue, const struct rxf_cc_env *env, u32 queue_ns)
 {
+	u64 crowd_ns = CROWD_NS + rogue->delay.base_ns / 2;
+	u32 free_ns = target_ns(rogue, env);
 	u64 excess_ns = queue_ns > free_ns ? queue_ns - free_ns : 0;
 
-	return div64_u64((u64)env->packet_bytes * CROWD_NS,
-			 excess_ns + CROWD_NS / MAX_BACKLOG);
+	return div64_u64(env->packet_bytes * crowd_ns, excess_ns + div_u64(crowd_ns, MAX_BACKLOG));
 }
 
 /* The window that would carry the present rate with only the target queued. */
@@ -116,7 +117,7 @@ static u64 next_window(struct rxf_cc *cc, const struct rxf_cc_env *env,
 {
 	struct rogue *rogue = rogue_of(cc);
 	u32 queue_ns = rxf_delay_queue(&rogue->delay, round->rtt_ns);
-	u32 backlog = backlog_bytes(env, queue_ns, target_ns(rogue, env));
+	u32 backlog = backlog_bytes(rogue, env, queue_ns);
 	u64 window = cc->window_bytes;
 	u64 goal;
 

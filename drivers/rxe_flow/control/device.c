@@ -61,8 +61,8 @@ int rxf_device_configure(struct rxf_port *port, const struct rxf_settings *setti
 	}
 
 	rcu_assign_pointer(port->config, config);
-	if (old->line_rate_bps != config->line_rate_bps)
-		atomic64_set(&port->line_free_ns, 0);
+	/* Each flow gives up its turn, and books another. */
+	atomic64_set(&port->line_free_ns, 0);
 	rxf_pfc_configure(port, &config->settings, config->line_rate_bps);
 	rxf_flows_reconfigure(port);
 	kfree_rcu(old, rcu);

@@ -44,3 +44,4 @@
 	SETTING(RCC_DELAY_THRESHOLD, cc_params.rcc_delay_threshold),
 	SETTING(RCC_KP, cc_params.rcc_kp),
 	SETTING(RCC_KD, cc_params.rcc_kd),
+	SETTING(MAX_RATE, max_rate_bps),

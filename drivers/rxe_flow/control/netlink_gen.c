@@ -96,8 +96,12 @@ static const struct netlink_range_validation rxe_flow_a_settings_rcc_delay_thres
 	.max	= 1000000ULL,
 };
 
+static const struct netlink_range_validation rxe_flow_a_settings_max_rate_range = {
+	.max	= 10000000000000ULL,
+};
+
 /* Common nested types */
-const struct nla_policy rxe_flow_settings_nl_policy[RXE_FLOW_A_SETTINGS_RCC_KD + 1] = {
+const struct nla_policy rxe_flow_settings_nl_policy[RXE_FLOW_A_SETTINGS_MAX_RATE + 1] = {
 	[RXE_FLOW_A_SETTINGS_ENABLE] = NLA_POLICY_MAX(NLA_U8, 1),
 	[RXE_FLOW_A_SETTINGS_RECOVERY] = NLA_POLICY_MAX(NLA_U8, 1),
 	[RXE_FLOW_A_SETTINGS_CC] = NLA_POLICY_MAX(NLA_U8, 4),
@@ -141,6 +145,7 @@ const struct nla_policy rxe_flow_settings_nl_policy[RXE_FLOW_A_SETTINGS_RCC_KD +
 	[RXE_FLOW_A_SETTINGS_RCC_DELAY_THRESHOLD] = NLA_POLICY_FULL_RANGE(NLA_U32, &rxe_flow_a_settings_rcc_delay_threshold_range),
 	[RXE_FLOW_A_SETTINGS_RCC_KP] = NLA_POLICY_MAX(NLA_U32, 1000),
 	[RXE_FLOW_A_SETTINGS_RCC_KD] = NLA_POLICY_MAX(NLA_U32, 1000),
+	[RXE_FLOW_A_SETTINGS_MAX_RATE] = NLA_POLICY_FULL_RANGE(NLA_U64, &rxe_flow_a_settings_max_rate_range),
 };
 
 /* Global operation policy for rxe_flow */

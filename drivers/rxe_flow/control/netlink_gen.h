@@ -13,7 +13,7 @@
 #include <common/compat.h>
 
 /* Common nested types */
-extern const struct nla_policy rxe_flow_settings_nl_policy[RXE_FLOW_A_SETTINGS_RCC_KD + 1];
+extern const struct nla_policy rxe_flow_settings_nl_policy[RXE_FLOW_A_SETTINGS_MAX_RATE + 1];
 
 /* Global operation policy for rxe_flow */
 extern const struct nla_policy rxe_flow_nl_policy[RXE_FLOW_A_SETTINGS + 1];

@@ -77,7 +77,7 @@ bool rxf_flow_delays_responses(struct rxf_ctx *ctx);
 /* What a requester's timer must allow for. */
 struct rxf_flow_delays {
 	u64 progress_ns; /* when selective repeat last brought an answer nearer */
-	u64 paused_ns; /* how long the flow was paused since the last call */
+	u64 paused_ns; /* since the last call, by PFC or with a resend behind the pacer */
 	u64 round_trip_ns; /* how long an answer may take */
 	bool paced; /* the next packet waits for its time */
 	bool by_peer; /* the peer has said since the last call that it delays responses */

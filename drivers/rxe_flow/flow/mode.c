@@ -59,7 +59,6 @@ void rxf_mode_adapt(struct rxf_ctx *ctx)
 	if (likely(tx->extended == was_extended))
 		return;
 
-	memset(&tx->meter, 0, sizeof(tx->meter));
 	tx->dscp_at_peer = 0;
 	tx->silent_ns = 0;
 	if (tx->extended) {
@@ -69,6 +68,7 @@ void rxf_mode_adapt(struct rxf_ctx *ctx)
 		rxf_count(ctx->port, negotiations);
 		rxf_flow_event(ctx, RXE_FLOW_EVENT_PEER_NEGOTIATED);
 	} else {
+		memset(&tx->meter, 0, sizeof(tx->meter));
 		/* A silent peer may be in another connection. If not, it will ask again. */
 		rxf_flow_requeue(ctx, mode->reason != RXE_FLOW_REASON_PEER_SILENT);
 		rxf_count(ctx->port, fallbacks);

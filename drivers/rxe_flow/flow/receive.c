@@ -95,6 +95,8 @@ static void make_ready(struct arrival *arrival, struct sk_buff *skb, const struc
 	if (roce->kind != RXF_ROCE_REQUEST && !flow->tx.extended) {
 		rxf_tx_response(ctx, &flow->tx, roce);
 		rxf_mode_answered(flow);
+	} else if (unlikely(flow->tx.meter.timed) && roce->kind != RXF_ROCE_REQUEST) {
+		rxf_tx_meter(ctx, &flow->tx, roce);
 	}
 	if ((roce->kind != RXF_ROCE_REQUEST || !rxf_roce_is_middle(roce)) &&
 	    !flow->ops->arrived(ctx, skb, roce)) {

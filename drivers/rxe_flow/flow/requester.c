@@ -29,12 +29,12 @@ void rxf_flow_delays(struct rxf_ctx *ctx, struct rxf_flow_delays *delays)
 		/* The answer may be behind a gap. */
 		.progress_ns = max(tx->progress_ns,
 				   receiver->held_count ? receiver->arrival_ns : 0),
-		.paused_ns = tx->pause_credit_ns,
+		.paused_ns = tx->credit_ns,
 		.round_trip_ns = rxf_rtt_probe_ns(&tx->sender.rtt, 0),
 		.paced = tx->limit == RXE_FLOW_LIMIT_RATE,
 		.by_peer = tx->peer_delaying,
 	};
-	tx->pause_credit_ns = 0;
+	tx->credit_ns = 0;
 	tx->peer_delaying = false;
 }
 

@@ -188,8 +188,10 @@ static void prepare_answers(struct rxf_ctx *ctx)
 
 	if (rx->notify.marked) {
 		struct rxf_cc_env env = rxf_tx_cc_env(ctx, &flow->tx);
-		u64 notify_ns = rxf_rx_notify(ctx, rx, &env);
+		u64 notify_ns;
 
+		rx->notify.foreign = flow->mode.stock_qp;
+		notify_ns = rxf_rx_notify(ctx, rx, &env);
 		ctx->wake_ns = min(ctx->wake_ns, notify_ns);
 	}
 	if (!rx->receiver.feedback_ns)

@@ -189,7 +189,7 @@ static void flow_init(struct rxf_flow *flow, struct rxf_peer *peer,
 	__skb_queue_head_init(&flow->ready);
 	flow->mode.reason = RXE_FLOW_REASON_PEER_STOCK;
 	flow->tx.source = &flow->ops->source;
-	flow->tx.sender.rtt.expected_ns = READ_ONCE(peer->rtt_ns);
+	flow->tx.sender.rtt.metrics = &peer->metrics;
 	INIT_LIST_HEAD(&flow->tx.waiter.node);
 	flow->tx.waiter.resume = pause_ended;
 	__skb_queue_head_init(&flow->rx.control);

@@ -8,8 +8,6 @@
 
 #include <linux/skbuff.h>
 
-/* The largest UDP payload of a batch, which IP's 16-bit length must hold. */
-#define RXF_BATCH_MAX_BYTES 65000
 #define RXF_BATCH_MAX_PACKETS 64
 
 struct rxf_port;

@@ -6,6 +6,7 @@
 #include <linux/rhashtable-types.h>
 #include <net/dst_cache.h>
 
+#include "rxe_flow/cc/metrics.h"
 #include "skb.h"
 
 /* Packets are never cut smaller than for this, whatever a route claims. */
@@ -22,7 +23,6 @@ struct rxf_peer {
 	bool v4;
 	u32 path_mtu; /* of the last route used */
 	atomic_t serial; /* rises after path_mtu, version or agreed_ns changes */
-	u32 rtt_ns; /* the first round trip of its newest flow, for those to come */
 	unsigned long heard; /* jiffies, at its last private packet */
 
 	/* Negotiation. Written under the lock, and read without it. */
@@ -33,6 +33,8 @@ struct rxf_peer {
 	u64 next_hello_ns;
 	u64 awaited_ns; /* until then, an answer is worth waiting for */
 	u64 agreed_ns;
+
+	struct rxf_metrics metrics;
 
 	/* Under the port's peer_lock. */
 	struct list_head list_node;

@@ -16,7 +16,7 @@ struct rxf_settings {
 	 * rxe_flow_recovery.
 	 */
 	u8 recovery;
-	/* the congestion controller; auto is rogue. An enum rxe_flow_cc. */
+	/* the congestion controller. An enum rxe_flow_cc. */
 	u8 cc;
 	/*
 	 * what controllers and pause quanta scale from; auto is the link's.
@@ -71,6 +71,11 @@ struct rxf_settings {
 	 * 1099511627776.
 	 */
 	u64 max_memory_bytes;
+	/*
+	 * the most that the port's flows send together; auto is no limit. In
+	 * bit/s. 0 is auto, or from 100000. Up to 10000000000000.
+	 */
+	u64 max_rate_bps;
 
 	struct rxf_cc_params cc_params;
 };
@@ -93,5 +98,7 @@ struct rxf_settings {
 }
 
 #define RXF_MIN_SPEED_BPS 100000
+
+#define RXF_MIN_MAX_RATE_BPS 100000
 
 #endif /* RXF_SETTINGS_GEN_H */

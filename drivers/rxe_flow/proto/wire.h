@@ -46,11 +46,13 @@ enum rxf_wire_opcode {
 #define RXF_HELLO_REPLY 0x01
 
 #define RXF_FEATURE_TOKENS 0x01
-#define RXF_FEATURES RXF_FEATURE_TOKENS /* all that this host has */
+#define RXF_FEATURE_TIMESTAMPS 0x02
+#define RXF_FEATURES (RXF_FEATURE_TOKENS | RXF_FEATURE_TIMESTAMPS) /* all that this host has */
 
 #define RXF_FEEDBACK_PARTIAL 0x01 /* silent on what is past the bitmap */
 #define RXF_FEEDBACK_LAST_HOP_FULL 0x02
 #define RXF_FEEDBACK_DELAYING 0x04 /* its sender has responses that cannot get through yet */
+#define RXF_FEEDBACK_TIMESTAMP 0x08 /* in place of a share; needs RXF_FEATURE_TIMESTAMPS */
 
 #define RXF_DSCP_KNOWN 0x80
 
@@ -72,7 +74,10 @@ struct rxf_feedback {
 	u32 delay; /* ticks since that arrival */
 	u16 arrivals; /* running counts, so that lost feedback loses none */
 	u16 marks;
-	u32 share_kbps;
+	union {
+		u32 share_kbps;
+		u32 timestamp; /* the echo plus the least transit time of late */
+	};
 	u8 flags;
 	u8 marked_path;
 	u8 dscp; /* of the last arrival, with RXF_DSCP_KNOWN */

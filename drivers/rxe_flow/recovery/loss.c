@@ -73,7 +73,7 @@ static void doubt_paths(struct rxf_sender *sender, u64 tick)
 }
 
 static void declare_lost(struct rxf_sender *sender, u32 seq,
-			 struct rxf_cc_sample *sample)
+			 struct rxf_cc_sample *sample, u64 now_ns)
 {
 	const struct rxf_slot *slot = rxf_sender_slot(sender, seq);
 	enum rxf_path_state was = rxf_paths_lost(&sender->paths, slot->path);
@@ -83,6 +83,7 @@ static void declare_lost(struct rxf_sender *sender, u32 seq,
 	if (was != RXF_PATH_ON_TRIAL)
 		sample->lost_bytes += bytes;
 	sample->lost_packets++;
+	rxf_rtt_note_loss(&sender->rtt, now_ns);
 	if (was == RXF_PATH_GOOD || was == RXF_PATH_CONGESTED)
 		doubt_paths(sender, slot->tick);
 }
@@ -139,7 +140,7 @@ static void detect_losses(struct rxf_sender *sender,
 			continue;
 
 		if (now_ns >= due_ns)
-			declare_lost(sender, seq, sample);
+			declare_lost(sender, seq, sample, now_ns);
 		else if (!rack->deadline_ns || due_ns < rack->deadline_ns)
 			rack->deadline_ns = due_ns;
 	}
@@ -185,6 +186,10 @@ static void read_echo(struct rxf_sender *sender, u64 tick,
 	sender->echo = feedback->echo;
 	sample->rtt_ns = rxf_rtt_sample(&sender->rtt, tick_ns(tick), held_ns,
 					now_ns);
+	if (feedback->flags & RXF_FEEDBACK_TIMESTAMP && sample->rtt_ns)
+		sample->return_queue_ns =
+			rxf_rtt_return_queue_ns(&sender->rtt, sample->rtt_ns,
+						feedback->timestamp + feedback->delay, now_ns);
 	note_arrival(sender, tick, now_ns - spent_ns, now_ns);
 }
 
@@ -236,8 +241,28 @@ static void read_signals(struct rxf_sender *sender,
 	}
 	sender->marks = feedback->marks;
 	sender->arrivals = feedback->arrivals;
-	sample->share_bps = (u64)feedback->share_kbps * 1000;
+	if (!(feedback->flags & RXF_FEEDBACK_TIMESTAMP))
+		sample->share_bps = (u64)feedback->share_kbps * 1000;
 	sample->last_hop_full = feedback->flags & RXF_FEEDBACK_LAST_HOP_FULL;
+}
+
+/*
+ * Each probe has repeated the oldest packet. If the first feedback since then echoes the last
+ * probe, and counts fewer arrivals than there were transmissions, the rest have been lost.
+ */
+static void judge_probes(struct rxf_sender *sender, u64 tick, const struct rxf_feedback *feedback,
+			 struct rxf_cc_sample *sample, u64 now_ns)
+{
+	u32 arrivals = (u16)(feedback->arrivals - sender->arrivals);
+	const struct rxf_slot *slot;
+
+	if (feedback->ack == sender->unacked)
+		return;
+	slot = rxf_sender_slot(sender, sender->unacked);
+	if (slot->tick != tick || arrivals > sender->probes)
+		return;
+	sample->probed_bytes += (sender->probes + 1 - arrivals) * wire_bytes(sender, slot);
+	rxf_rtt_note_loss(&sender->rtt, now_ns);
 }
 
 /* A receiver that has lost its state names the epoch's start, however long ago that was. */
@@ -272,9 +297,11 @@ rxf_sender_feedback(struct rxf_sender *sender,
 		return RXF_FEEDBACK_STALE;
 
 	sender->heard_tick = sender->last_tick;
-	sender->probes = 0;
 	sender->quiet_ns = now_ns;
 	read_echo(sender, tick, feedback, sample, now_ns);
+	if (sender->probes)
+		judge_probes(sender, tick, feedback, sample, now_ns);
+	sender->probes = 0;
 	read_signals(sender, feedback, sample);
 	read_acks(sender, feedback, sample, now_ns);
 	detect_losses(sender, sample, now_ns);
@@ -316,7 +343,8 @@ static u64 probe_deadline_ns(const struct rxf_sender *sender)
 {
 	if (!sender->inflight_bytes || sender->probing)
 		return U64_MAX;
-	return sender->quiet_ns + rxf_rtt_probe_ns(&sender->rtt, sender->probes);
+	return rxf_rtt_probe_due_ns(&sender->rtt, sender->quiet_ns, sender->probes,
+				    sender->asked_tick > sender->rack.tick);
 }
 
 u64 rxf_sender_deadline_ns(const struct rxf_sender *sender)

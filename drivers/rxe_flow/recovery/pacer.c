@@ -5,6 +5,10 @@
 #define BURSTS_PER_SEC 4000
 /* Bounds the product below, and the wait after one huge READ request. */
 #define MAX_CHARGE_BYTES (16U * 1024 * 1024)
+/* A flow too slow for this many in a burst has CPU to spare, and goes smoothly. */
+#define MIN_BATCH_PACKETS 8
+/* The largest UDP payload of a batch, which IP's 16-bit length must hold. */
+#define MAX_BATCH_BYTES 65000
 
 u64 rxf_pacer_due_ns(const struct rxf_pacer *pacer, u64 rate_bps)
 {
@@ -32,4 +36,12 @@ u32 rxf_pacer_burst(u64 rate_bps)
 		return U32_MAX;
 	return min_t(u64, div_u64(rate_bps, BITS_PER_BYTE * BURSTS_PER_SEC),
 		     U32_MAX);
+}
+
+u32 rxf_pacer_batch(u32 burst_bytes, u32 window_bytes, u32 packet_bytes)
+{
+	u32 bytes = min(burst_bytes, window_bytes / 2);
+
+	bytes = min_t(u32, bytes, MAX_BATCH_BYTES);
+	return bytes >= MIN_BATCH_PACKETS * packet_bytes ? bytes : 0;
 }

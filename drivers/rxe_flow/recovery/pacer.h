@@ -26,4 +26,7 @@ void rxf_pacer_sent(struct rxf_pacer *pacer, u64 due_ns, u32 bytes, u64 now_ns);
 /* How many bytes may leave back to back at this rate. */
 u32 rxf_pacer_burst(u64 rate_bps);
 
+/* The most that one batch should carry, if @burst_bytes may leave at once. 0: do not batch. */
+u32 rxf_pacer_batch(u32 burst_bytes, u32 window_bytes, u32 packet_bytes);
+
 #endif /* RXF_PACER_H */

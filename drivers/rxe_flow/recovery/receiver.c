@@ -128,12 +128,16 @@ enum rxf_arrival rxf_receiver_accept(struct rxf_receiver *receiver,
 	/* A gap that opens or closes is news that the sender is timing. */
 	bool urgent = wire->data.seq != receiver->end || marked ||
 		      (wire->flags & RXF_DATA_ACK_NOW);
+	u32 transit = (u32)(now_ns >> RXF_TICK_SHIFT) - wire->data.stamp;
 
+	if (!receiver->feedback_ns || (s32)(transit - receiver->least_transit) < 0)
+		receiver->least_transit = transit;
 	if (is_latest(receiver, wire->data.stamp, now_ns))
 		receiver->latest_stamp = wire->data.stamp;
 	receiver->echo = wire->data.stamp;
 	receiver->arrival_ns = now_ns;
 	receiver->path = wire->path;
+	receiver->share_asked |= wire->flags & RXF_DATA_SHARE;
 	receiver->arrivals++;
 	if (marked) {
 		receiver->marks++;
@@ -212,4 +216,5 @@ void rxf_receiver_feedback(struct rxf_receiver *receiver,
 			feedback->sack[i / BITS_PER_BYTE] |= BIT(i % BITS_PER_BYTE);
 
 	receiver->feedback_ns = 0;
+	receiver->share_asked = false;
 }

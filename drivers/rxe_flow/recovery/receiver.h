@@ -15,12 +15,14 @@ struct rxf_receiver {
 	u32 end; /* one past the highest that has */
 	u32 latest_stamp;
 	u32 echo;
+	u32 least_transit; /* arrival less stamp, in ticks, since the last feedback */
 	u64 arrival_ns;
 	u64 feedback_ns; /* when feedback is due; 0: none is owed */
 	u16 arrivals;
 	u16 marks;
 	u8 marked_path;
 	u8 path; /* of the last arrival */
+	bool share_asked; /* since the last feedback */
 	bool started;
 	bool accepted; /* this epoch's first packet has come */
 	bool established; /* so has that of some epoch */
@@ -99,5 +101,16 @@ void rxf_receiver_shrink(struct rxf_receiver *receiver);
 void rxf_receiver_feedback(struct rxf_receiver *receiver,
 			   struct rxf_feedback *feedback, u32 sack_room,
 			   u64 now_ns);
+
+/*
+ * Gives @feedback a timestamp in place of a share. It is that of the quickest packet, since the
+ * others have also waited behind their own batch, or for an interrupt.
+ */
+static inline void rxf_receiver_timestamp(const struct rxf_receiver *receiver,
+					  struct rxf_feedback *feedback)
+{
+	feedback->timestamp = receiver->echo + receiver->least_transit;
+	feedback->flags |= RXF_FEEDBACK_TIMESTAMP;
+}
 
 #endif /* RXF_RECEIVER_H */

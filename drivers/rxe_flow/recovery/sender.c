@@ -149,8 +149,8 @@ static bool wants_feedback(const struct rxf_sender *sender, u32 window_bytes)
 	return sender->unasked_bytes >= min_t(u32, interval, MAX_UNASKED_BYTES);
 }
 
-void rxf_sender_transmit(struct rxf_sender *sender, u32 seq, u8 path,
-			 u32 window_bytes, struct rxf_wire *wire, u64 now_ns)
+void rxf_sender_transmit(struct rxf_sender *sender, u32 seq, u8 path, u32 window_bytes,
+			 bool tail, struct rxf_wire *wire, u64 now_ns)
 {
 	struct rxf_slot *slot = rxf_sender_slot(sender, seq);
 	bool resend = slot->state == RXF_SLOT_LOST;
@@ -180,7 +180,8 @@ void rxf_sender_transmit(struct rxf_sender *sender, u32 seq, u8 path,
 	wire->data.seq = seq;
 	wire->data.stamp = sender->last_tick;
 
-	if (resend || wants_feedback(sender, window_bytes)) {
+	if (resend || wants_feedback(sender, window_bytes) ||
+	    (tail && rxf_rtt_is_lossy(&sender->rtt, now_ns))) {
 		wire->flags |= RXF_DATA_ACK_NOW;
 		sender->asked_tick = sender->last_tick;
 		sender->unasked_bytes = 0;

@@ -16,6 +16,9 @@
 #include "rtt.h"
 #include "rxe_flow/proto/wire.h"
 
+/* One or two probes find an ordinary tail loss. More mean that all is lost. */
+#define RXF_PROBES_BEFORE_TIMEOUT 3
+
 enum rxf_slot_state {
 	RXF_SLOT_UNSENT,
 	RXF_SLOT_INFLIGHT,
@@ -46,7 +49,7 @@ struct rxf_rack {
 	u32 known; /* feedback is silent from this sequence number on */
 };
 
-/* Zero it, then call rxf_sender_start(). */
+/* Zero it, set rtt.metrics, then call rxf_sender_start(). */
 struct rxf_sender {
 	struct rxf_slot *slots; /* a ring, allocated as it is needed */
 	u32 capacity;
@@ -131,10 +134,10 @@ bool rxf_sender_next(struct rxf_sender *sender, u32 *seq);
 /*
  * Records that @seq, which rxf_sender_next() gave, leaves on @path, and fills
  * in those parts of its header that are the sender's. It asks for feedback as
- * often as a window of @window_bytes needs.
+ * often as a window of @window_bytes needs. @tail: nothing more is about to follow.
  */
-void rxf_sender_transmit(struct rxf_sender *sender, u32 seq, u8 path,
-			 u32 window_bytes, struct rxf_wire *wire, u64 now_ns);
+void rxf_sender_transmit(struct rxf_sender *sender, u32 seq, u8 path, u32 window_bytes,
+			 bool tail, struct rxf_wire *wire, u64 now_ns);
 
 /* These three add what they learn to @sample. */
 

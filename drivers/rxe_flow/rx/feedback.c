@@ -64,9 +64,15 @@ void rxf_rx_answer(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct rxf_wire
 static void fill_feedback(struct rxf_ctx *ctx, struct rxf_rx *rx, struct rxf_feedback *feedback,
 			  u32 sack_room)
 {
+	bool timed = !rx->receiver.share_asked &&
+		     (READ_ONCE(ctx->conn->peer->features) & RXF_FEATURE_TIMESTAMPS);
+
 	rxf_receiver_feedback(&rx->receiver, feedback, min_t(u32, sack_room, RXF_SACK_MAX_LEN),
 			      ctx->now_ns);
-	feedback->share_kbps = min_t(u64, div_u64(rx->member.share_bps, 1000), U32_MAX);
+	if (timed)
+		rxf_receiver_timestamp(&rx->receiver, feedback);
+	else
+		feedback->share_kbps = min_t(u64, div_u64(rx->member.share_bps, 1000), U32_MAX);
 	feedback->dscp = rx->dscp;
 	if (rx->member.last_hop_full)
 		feedback->flags |= RXF_FEEDBACK_LAST_HOP_FULL;

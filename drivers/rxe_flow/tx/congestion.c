@@ -5,10 +5,8 @@
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
-/* One or two probes find an ordinary tail loss. More mean that all is lost. */
-#define PROBES_BEFORE_TIMEOUT 3
-
 static const struct rxf_cc_ops *const controllers[] = {
+	[RXE_FLOW_CC_AUTO] = &rxf_cc_auto,
 	[RXE_FLOW_CC_ROGUE] = &rxf_cc_rogue,
 	[RXE_FLOW_CC_DCQCN] = &rxf_cc_dcqcn,
 	[RXE_FLOW_CC_RCC] = &rxf_cc_rcc,
@@ -19,6 +17,7 @@ struct rxf_cc_env rxf_tx_cc_env(const struct rxf_ctx *ctx, const struct rxf_tx *
 {
 	return (struct rxf_cc_env){
 		.params = &ctx->settings->cc_params,
+		.metrics = &ctx->conn->peer->metrics,
 		.now_ns = ctx->now_ns,
 		.line_rate_bps = ctx->config->line_rate_bps,
 		.packet_bytes = tx->packet_bytes,
@@ -42,7 +41,7 @@ static void choose_controller(struct rxf_ctx *ctx, struct rxf_tx *tx)
 	u8 cc = ctx->settings->enable ? ctx->settings->cc : RXE_FLOW_CC_NONE;
 	u8 type = ctx->conn->type;
 
-	tx->cc_kind = cc == RXE_FLOW_CC_AUTO ? RXE_FLOW_CC_ROGUE : cc;
+	tx->cc_kind = cc;
 	tx->cc_reason = RXE_FLOW_REASON_NONE;
 	if (tx->extended || cc == RXE_FLOW_CC_NONE)
 		return;
@@ -53,7 +52,7 @@ static void choose_controller(struct rxf_ctx *ctx, struct rxf_tx *tx)
 		tx->cc_kind = RXE_FLOW_CC_NONE;
 		tx->cc_reason = RXE_FLOW_REASON_NO_FEEDBACK;
 	} else if (controllers[tx->cc_kind]->shares) {
-		tx->cc_kind = RXE_FLOW_CC_ROGUE;
+		tx->cc_kind = RXE_FLOW_CC_AUTO;
 		tx->cc_reason = RXE_FLOW_REASON_STANDARD_MODE;
 	}
 }
@@ -70,6 +69,11 @@ void rxf_tx_adapt(struct rxf_ctx *ctx, struct rxf_tx *tx)
 	u32 packet_bytes = full_packet_bytes(ctx->conn);
 	struct rxf_cc_env env;
 
+	/* A turn that was booked under other settings may be far away. */
+	if (tx->config_serial != ctx->config->serial)
+		tx->turn_ns = 0;
+	tx->config_serial = ctx->config->serial;
+
 	choose_controller(ctx, tx);
 	rxf_paths_resize(&tx->sender.paths, tx->extended ? ctx->settings->paths : 1);
 	if (likely(tx->cc.ops == controllers[tx->cc_kind] &&
@@ -79,8 +83,6 @@ void rxf_tx_adapt(struct rxf_ctx *ctx, struct rxf_tx *tx)
 
 	tx->line_rate_bps = ctx->config->line_rate_bps;
 	tx->packet_bytes = packet_bytes;
-	/* A turn that was booked at another speed may be far away. */
-	tx->turn_ns = 0;
 	env = rxf_tx_cc_env(ctx, tx);
 	rxf_cc_start(&tx->cc, controllers[tx->cc_kind], &env);
 	trace_rxe_flow_rate(ctx->conn, tx);
@@ -152,10 +154,6 @@ static void tell_sample(struct rxf_ctx *ctx, struct rxf_tx *tx,
 	struct rxf_cc_env env = rxf_tx_cc_env(ctx, tx);
 	struct decision before = decision_of(tx);
 
-	if (unlikely(!tx->timed && sample->rtt_ns)) {
-		tx->timed = true;
-		WRITE_ONCE(ctx->conn->peer->rtt_ns, sample->rtt_ns);
-	}
 	ctx->conn->stats.marks += sample->marks;
 	if (sample->lost_packets || sample->trimmed_bytes) {
 		ctx->conn->stats.lost += sample->lost_packets;
@@ -239,19 +237,16 @@ bool rxf_tx_expire(struct rxf_ctx *ctx, struct rxf_tx *tx)
 
 	rxf_count(ctx->port, tail_probes);
 	rxf_tx_expect_answer(ctx, tx);
-	if (tx->sender.probes == PROBES_BEFORE_TIMEOUT)
+	if (tx->sender.probes == RXF_PROBES_BEFORE_TIMEOUT)
 		tell_timeout(ctx, tx);
 	return true;
 }
 
-void rxf_tx_response(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_roce *response)
+void rxf_tx_meter(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_roce *response)
 {
 	struct rxf_cc_sample sample = new_sample(tx);
 	u32 packets;
 
-	tx->silent_ns = 0;
-	tx->sender.quiet_ns = ctx->now_ns;
-	tx->sender.probes = 0;
 	if (response->kind != RXF_ROCE_ACK && response->kind != RXF_ROCE_RESULT)
 		return;
 
@@ -260,6 +255,14 @@ void rxf_tx_response(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_ro
 	sample.acked_bytes = min_t(u32, packets, RXF_WINDOW_PACKETS) * tx->packet_bytes;
 	if (packets)
 		tell_sample(ctx, tx, &sample);
+}
+
+void rxf_tx_response(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_roce *response)
+{
+	tx->silent_ns = 0;
+	tx->sender.quiet_ns = ctx->now_ns;
+	tx->sender.probes = 0;
+	rxf_tx_meter(ctx, tx, response);
 }
 
 void rxf_tx_rewind(struct rxf_ctx *ctx, struct rxf_tx *tx, u32 psn, enum rxf_rewind_cause cause)

@@ -8,8 +8,6 @@
 #include "rxe_flow/net/frame.h"
 #include "trace.h"
 
-/* A flow too slow for this many in a burst has CPU to spare, and goes smoothly. */
-#define MIN_BATCH_PACKETS 8
 /* rxe issues a message in one go. Should it stop, wait no longer than this. */
 #define CORK_NS NSEC_PER_MSEC
 /*
@@ -69,14 +67,9 @@ static bool number_or_wait(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buf
 	return rxf_scheduler_wait(ctx, tx, RXE_FLOW_LIMIT_LOCAL_QUEUE, ctx->now_ns + NO_MEMORY_NS);
 }
 
-/* The most that one batch should carry at the flow's rate. 0: do not batch. */
 static u32 batch_limit(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 {
-	u32 bytes;
-
-	bytes = min3(rxf_scheduler_burst(ctx, tx), tx->cc.window_bytes / 2,
-		     (u32)RXF_BATCH_MAX_BYTES);
-	return bytes >= MIN_BATCH_PACKETS * tx->packet_bytes ? bytes : 0;
+	return rxf_pacer_batch(rxf_scheduler_burst(ctx, tx), tx->cc.window_bytes, tx->packet_bytes);
 }
 
 /*
@@ -138,7 +131,7 @@ static bool plan_slot(struct rxf_ctx *ctx, struct rxf_tx *tx, u32 seq, struct rx
 	const struct rxf_slot *slot = rxf_sender_slot(sender, seq);
 
 	*run = (struct rxf_run){ .seq = seq, .count = 1, .bytes = slot->len };
-	if (!sender->probing && !rxf_is_acknowledgement(slot->packet))
+	if (!rxf_is_acknowledgement(slot->packet))
 		run->rules = rxf_sender_is_overdue(sender, seq) ?
 				       RXF_RULE_PACER :
 				       RXF_RULE_PACER | RXF_RULE_WINDOW;
@@ -252,9 +245,10 @@ static __always_inline void transmit_slot(struct rxf_ctx *ctx, struct rxf_tx *tx
 {
 	struct rxf_sender *sender = &tx->sender;
 	const struct sk_buff *skb = rxf_sender_slot(sender, seq)->packet;
+	const struct rxf_backlog *backlog = &ctx->conn->backlog[rxf_lane_of(skb)];
+	bool tail = !backlog->packets && !backlog->growing_ns && seq + 1 == sender->end;
 
-	rxf_sender_transmit(sender, seq, wire->path, tx->cc.window_bytes, wire,
-			    ctx->now_ns);
+	rxf_sender_transmit(sender, seq, wire->path, tx->cc.window_bytes, tail, wire, ctx->now_ns);
 	wire->data.ip_id = rxf_skb_is_v4(skb) ? ntohs(ip_hdr(skb)->id) : 0;
 
 	if (tx->cc.ops->shares && !rxf_is_acknowledgement(skb)) {

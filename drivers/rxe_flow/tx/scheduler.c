@@ -22,7 +22,7 @@ static u8 choose_tos(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 	if (tx->extended && settings->trim)
 		dscp = settings->trimmable_dscp;
 	/* Only a flow that reacts to marks may ask for them. */
-	if (tx->cc.ops->ecn || tx->sender.paths.count > 1)
+	if (tx->cc.ops->ecn || (tx->cc.ops->marks && tx->extended) || tx->sender.paths.count > 1)
 		return dscp << 2 | INET_ECN_ECT_0;
 	return dscp << 2;
 }
@@ -30,6 +30,10 @@ static u8 choose_tos(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 void rxf_tx_refresh(struct rxf_ctx *ctx, struct rxf_tx *tx)
 {
 	u64 paused_ns;
+
+	if (unlikely(tx->sender.lost) && tx->limit == RXE_FLOW_LIMIT_RATE)
+		tx->credit_ns += ctx->now_ns - min(ctx->now_ns, tx->refreshed_ns);
+	tx->refreshed_ns = ctx->now_ns;
 
 	tx->tos = choose_tos(ctx, tx);
 	tx->prio = rxf_port_prio(ctx->port, tx->tos);
@@ -40,7 +44,7 @@ void rxf_tx_refresh(struct rxf_ctx *ctx, struct rxf_tx *tx)
 	if (paused_ns == tx->paused_ns)
 		return;
 	if (paused_ns > tx->paused_ns)
-		tx->pause_credit_ns += paused_ns - tx->paused_ns;
+		tx->credit_ns += paused_ns - tx->paused_ns;
 	tx->paused_ns = paused_ns;
 	tx->silent_ns = 0;
 	rxf_sender_paused(&tx->sender, ctx->now_ns);
@@ -55,19 +59,25 @@ bool rxf_scheduler_wait(struct rxf_ctx *ctx, struct rxf_tx *tx, enum rxe_flow_li
 }
 
 /*
- * A NIC never sends faster than its line, and PFC's headroom counts on that.
- * A virtual link has no such limit, so lossless flows book their turns. So do
- * flows that no controller paces, where the operator has given a `speed`.
+ * The rate at which the flow books its turns on the port, or 0 if it does not. A NIC never
+ * sends faster than its line, and PFC's headroom counts on that. A virtual link has no such
+ * limit, so lossless flows keep to the line rate. So do flows that no controller paces,
+ * where the operator has given a `speed`. All keep to `max-rate`.
  */
-static bool books_line(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
+static u64 port_rate_bps(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 {
-	return is_lossless(ctx, tx) ||
-	       (ctx->settings->speed_bps && tx->cc_reason == RXE_FLOW_REASON_NO_FEEDBACK);
+	const struct rxf_settings *settings = ctx->settings;
+	u64 cap_bps = settings->enable ? settings->max_rate_bps : 0;
+
+	if (is_lossless(ctx, tx) ||
+	    (settings->speed_bps && tx->cc_reason == RXE_FLOW_REASON_NO_FEEDBACK))
+		return min_not_zero(cap_bps, ctx->config->line_rate_bps);
+	return cap_bps;
 }
 
-static u64 book_line(struct rxf_ctx *ctx, u32 bytes)
+static u64 book_line(struct rxf_ctx *ctx, const struct rxf_tx *tx, u32 bytes)
 {
-	u64 busy_ns = rxf_cc_time(bytes, ctx->config->line_rate_bps);
+	u64 busy_ns = rxf_cc_time(bytes, port_rate_bps(ctx, tx));
 	s64 free_ns = atomic64_read(&ctx->port->line_free_ns);
 	s64 turn_ns;
 
@@ -95,10 +105,10 @@ static bool pace(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct sk_buff *s
 
 	if (rules & RXF_RULE_RATE)
 		due_ns = pacer_due_ns(tx);
-	if (ctx->now_ns >= due_ns && books_line(ctx, tx)) {
+	if (ctx->now_ns >= due_ns && port_rate_bps(ctx, tx)) {
 		if (!tx->turn_ns) {
 			tx->booked_bytes = skb->len + ETH_HLEN;
-			tx->turn_ns = book_line(ctx, tx->booked_bytes);
+			tx->turn_ns = book_line(ctx, tx, tx->booked_bytes);
 		}
 		due_ns = tx->turn_ns;
 	}
@@ -127,12 +137,10 @@ bool rxf_scheduler_admit(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct sk
 
 u32 rxf_scheduler_burst(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 {
-	u32 bytes = rxf_pacer_burst(tx->cc.rate_bps);
+	u64 port_bps = port_rate_bps(ctx, tx);
+	u32 bytes = rxf_pacer_burst(min_not_zero(tx->cc.rate_bps, port_bps));
 
-	if (!is_lossless(ctx, tx))
-		return bytes;
-	bytes = min(bytes, rxf_pacer_burst(ctx->config->line_rate_bps));
-	return min_t(u32, bytes, LOSSLESS_BURST_BYTES);
+	return is_lossless(ctx, tx) ? min_t(u32, bytes, LOSSLESS_BURST_BYTES) : bytes;
 }
 
 void rxf_scheduler_charge(struct rxf_ctx *ctx, struct rxf_tx *tx, u32 bytes, unsigned int rules)
@@ -140,7 +148,7 @@ void rxf_scheduler_charge(struct rxf_ctx *ctx, struct rxf_tx *tx, u32 bytes, uns
 	if ((rules & RXF_RULE_LINE) && tx->turn_ns) {
 		/* A batch has booked its first packet only. */
 		if (tx->extended && bytes > tx->booked_bytes)
-			book_line(ctx, bytes - tx->booked_bytes);
+			book_line(ctx, tx, bytes - tx->booked_bytes);
 		tx->turn_ns = 0;
 	}
 	if (rules & RXF_RULE_RATE) {

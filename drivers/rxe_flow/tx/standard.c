@@ -50,7 +50,7 @@ static void depart(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buff *skb,
 static bool probe_due(struct rxf_ctx *ctx, struct rxf_tx *tx)
 {
 	const struct rxf_sender *clocks = &tx->sender;
-	u64 due_ns = clocks->quiet_ns + rxf_rtt_probe_ns(&clocks->rtt, clocks->probes);
+	u64 due_ns = rxf_rtt_probe_due_ns(&clocks->rtt, clocks->quiet_ns, clocks->probes, false);
 
 	return ctx->now_ns >= due_ns || rxf_scheduler_wait(ctx, tx, RXE_FLOW_LIMIT_WINDOW, due_ns);
 }
@@ -70,10 +70,9 @@ static bool take_request(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buff 
 {
 	const struct rxf_roce *roce = &RXF_TX_CB(skb)->roce;
 	bool probe = rxf_tx_inflight(tx) >= tx->cc.window_bytes;
-	unsigned int rules = probe ? 0 : RXF_RULE_PACER;
 	u32 bytes = skb->len + ETH_HLEN;
 
-	if ((probe && !probe_due(ctx, tx)) || !rxf_scheduler_admit(ctx, tx, skb, rules))
+	if ((probe && !probe_due(ctx, tx)) || !rxf_scheduler_admit(ctx, tx, skb, RXF_RULE_PACER))
 		return false;
 
 	rxf_tx_take(ctx, tx, skb, probe || window_needs_ack(tx));
@@ -86,7 +85,7 @@ static bool take_request(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buff 
 	/* With ECN the responder paces a READ's data; otherwise nobody else can. */
 	if (!tx->cc.ops->ecn)
 		bytes += roce->read_bytes;
-	rxf_scheduler_charge(ctx, tx, bytes, rules);
+	rxf_scheduler_charge(ctx, tx, bytes, RXF_RULE_PACER);
 	return true;
 }
 

@@ -28,8 +28,8 @@ struct rxf_tx {
 	/* What has been heard from the peer. */
 	u64 silent_ns; /* since when an answer is overdue; 0: none is */
 	u64 progress_ns; /* when selective repeat last moved requests on */
-	u64 pause_credit_ns; /* paused time that the driver's timer has not been told of */
-	bool timed; /* a round trip has been measured */
+	u64 credit_ns; /* time held back that the driver's timer has not been told of */
+	u64 refreshed_ns; /* when that was last brought up to date */
 	bool has_feedback; /* some has come in this connection */
 	bool peer_delaying; /* RXF_FEEDBACK_DELAYING, since the driver last asked */
 	u8 dscp_at_peer; /* with RXF_DSCP_KNOWN */
@@ -48,6 +48,7 @@ struct rxf_tx {
 	u64 turn_ns; /* booked on the port's line; 0: nothing is */
 	u64 backoff_ns; /* the interface's queue was full */
 	u64 asked_ns; /* of the last request with AckReq */
+	u32 config_serial; /* under which the turn was booked */
 	u32 unasked; /* requests since then */
 	u32 booked_bytes;
 	u32 corked_for; /* packets that a batch is waiting for; 0: none is */
@@ -132,6 +133,9 @@ void rxf_tx_trimmed(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_wir
 bool rxf_tx_challenged(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_wire *wire);
 /* Call at rxf_sender_deadline_ns(). Returns whether it started a probe. */
 bool rxf_tx_expire(struct rxf_ctx *ctx, struct rxf_tx *tx);
+
+/* A response to what was sent in standard mode, which the flow may have left since. */
+void rxf_tx_meter(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_roce *response);
 
 /* In standard mode. */
 void rxf_tx_response(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_roce *response);

@@ -28,6 +28,7 @@ inline rxf_cc_params default_params()
 struct Driven {
     explicit Driven(const rxf_cc_ops &ops, u64 line_rate_bps = 100 * mbit)
         : env{.params = &params,
+              .metrics = &metrics,
               .now_ns = 1000 * ms,
               .line_rate_bps = line_rate_bps,
               .packet_bytes = packet}
@@ -51,6 +52,7 @@ struct Driven {
     }
 
     rxf_cc_params params = default_params();
+    rxf_metrics metrics{};
     rxf_cc_env env;
     rxf_cc cc{};
 };

@@ -72,9 +72,11 @@ TEST_P(Controller, NoInputStopsTheFlowForGood)
         for (int step = 0; step < 500; step++) {
             const rxf_cc_sample sample{.acked_bytes = any32(32),
                                        .lost_bytes = any32(32),
+                                       .probed_bytes = any32(32),
                                        .trimmed_bytes = any32(32),
                                        .inflight_bytes = any32(32),
                                        .rtt_ns = any32(32),
+                                       .return_queue_ns = any32(32),
                                        .marks = any32(32),
                                        .share_bps = any(64),
                                        .last_hop_full = any(1) != 0};
@@ -96,8 +98,8 @@ TEST_P(Controller, NoInputStopsTheFlowForGood)
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Controller,
-                         testing::Values(Choice{&rxf_cc_rogue}, Choice{&rxf_cc_dcqcn},
-                                         Choice{&rxf_cc_rcc}));
+                         testing::Values(Choice{&rxf_cc_auto}, Choice{&rxf_cc_rogue},
+                                         Choice{&rxf_cc_dcqcn}, Choice{&rxf_cc_rcc}));
 
 class DelayController : public Controller {
 protected:

@@ -43,7 +43,60 @@ Link &Fabric::link(const LinkSpec &spec)
 
 Flow &Fabric::flow(const FlowSpec &spec)
 {
-    return flows.emplace_back(clock, spec);
+    Route &route = routes_.emplace_back(spec);
+    const Transfer transfer{.ops = spec.ops,
+                            .port = spec.port,
+                            .metrics = spec.metrics != nullptr ? spec.metrics : &route.own_metrics,
+                            .start = spec.start,
+                            .packets = spec.packets,
+                            .max_unacknowledged =
+                                spec.ops == &loss_based ? RXF_WINDOW_PACKETS : 128U,
+                            .clock_skew_ppm = spec.clock_skew_ppm};
+
+    route.flow = &flows.emplace_back(
+        clock, transfer, [this, &route](const Packet &sent) { forward(route, sent, 0); },
+        [this, &route](const Packet &sent) { send_back(route, sent, 0); });
+    return *route.flow;
+}
+
+void Fabric::forward(Route &route, Packet moving, size_t hop)
+{
+    if (hop == route.spec.route.size())
+        await_receiver(route, moving);
+    else if (const auto arrival = route.spec.route[hop]->carry(moving))
+        clock.at(*arrival, [this, &route, moving, hop] { forward(route, moving, hop + 1); });
+}
+
+void Fabric::await_receiver(Route &route, const Packet &arrived)
+{
+    Port &host = *route.spec.port;
+
+    while (host.stall && host.runs_until <= clock.now()) {
+        host.stalled_until = host.runs_until + clock.random(host.stall);
+        host.runs_until = host.stalled_until + clock.random(host.run);
+    }
+    if (host.interrupt_at < clock.now())
+        host.interrupt_at = std::max(host.interrupt_at + host.interrupt_gap, clock.now());
+    clock.at(std::max(host.stalled_until, host.interrupt_at),
+             [&route, arrived] { route.flow->arrive_at_receiver(arrived); });
+}
+
+void Fabric::send_back(Route &route, Packet moving, size_t hop)
+{
+    const FlowSpec &spec = route.spec;
+
+    if (hop < spec.way_back.size()) {
+        if (const auto arrival = spec.way_back[hop]->carry(moving))
+            clock.at(*arrival, [this, &route, moving, hop] { send_back(route, moving, hop + 1); });
+    } else if (clock.random() >= spec.feedback_loss) {
+        const u64 due = clock.now() + spec.return_delay + clock.random(spec.jitter);
+
+        if (route.last_feedback_at < due)
+            route.last_feedback_at =
+                std::max(route.last_feedback_at + spec.port->interrupt_gap, due);
+        clock.at(route.last_feedback_at,
+                 [&route, moving] { route.flow->arrive_at_sender(moving); });
+    }
 }
 
 Flow &Fabric::flow(const rxf_cc_ops &ops, const std::vector<Link *> &route, u64 start)
@@ -53,8 +106,6 @@ Flow &Fabric::flow(const rxf_cc_ops &ops, const std::vector<Link *> &route, u64 
 
     spec.return_delay += last.delay;
     spec.feedback_loss = last.trim ? 0 : last.loss;
-    if (&ops == &loss_based)
-        spec.max_unacknowledged = U64_MAX;
     return flow(spec);
 }
 

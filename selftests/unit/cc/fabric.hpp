@@ -2,7 +2,9 @@
 // Links and flows put together, with the benchmark's ports ready-made.
 #pragma once
 
-#include "flow.hpp"
+#include <deque>
+
+#include "network.hpp"
 
 namespace sim {
 
@@ -17,6 +19,32 @@ constexpr LinkSpec path_port{.buffer = 1000 * packet, .burst = 0, .delay = 1 * m
 
 // Grows by a packet each round trip and cuts by 30% on loss, as Cubic does on short paths.
 extern const rxf_cc_ops loss_based;
+
+// A receiving host.
+struct Port : PortState {
+    // It is off its CPU and on it in turn, for random times of up to these.
+    u64 stall = 0;
+    u64 run = 0;
+    u64 stalled_until = 0;
+    u64 runs_until = 0;
+    // It and its senders take one interrupt in this time at most.
+    u64 interrupt_gap = 0;
+    u64 interrupt_at = 0;
+};
+
+struct FlowSpec {
+    const rxf_cc_ops *ops;
+    std::vector<Link *> route;
+    Port *port;
+    u64 start = 0;
+    u64 packets = U64_MAX;
+    rxf_metrics *metrics = nullptr; // none: the flow has a sending host to itself
+    std::vector<Link *> way_back{};
+    u64 return_delay = 50 * us; // beyond that of those links
+    u64 jitter = 30 * us;       // the most that is added to it
+    double feedback_loss = 0;
+    s64 clock_skew_ppm = 0;
+};
 
 class Fabric {
 public:
@@ -37,7 +65,19 @@ public:
     std::deque<Flow> flows;
 
 private:
+    struct Route {
+        FlowSpec spec;
+        Flow *flow = nullptr;
+        rxf_metrics own_metrics{};
+        u64 last_feedback_at = 0;
+    };
+
+    void forward(Route &route, Packet moving, size_t hop);
+    void await_receiver(Route &route, const Packet &arrived);
+    void send_back(Route &route, Packet moving, size_t hop);
+
     std::deque<Link> links_;
+    std::deque<Route> routes_;
 };
 
 } // namespace sim

@@ -6,244 +6,248 @@
 namespace sim {
 
 namespace {
-constexpr u64 pacer_slack = 20 * us;
-constexpr u64 first_probe_delay = 10 * ms;
-constexpr u32 probes_before_timeout = 2;
+
+constexpr u32 epoch = 0xffffff00;
+constexpr u32 overhead = 66;
+constexpr u32 feedback_bytes = 78;
+// The hosts have been up for different times, and the module takes a time of 0 as none.
+constexpr u64 sender_uptime = 100'000 * ms;
+constexpr u64 receiver_uptime = 274'500 * ms;
+
 } // namespace
 
-Flow::Flow(Clock &clock, FlowSpec spec) : clock_(clock), spec_(std::move(spec))
+Flow::Flow(Timers &timers, const Transfer &transfer, Carrier to_receiver, Carrier to_sender)
+    : timers_(timers), transfer_(transfer), to_receiver_(std::move(to_receiver)),
+      to_sender_(std::move(to_sender))
 {
-    clock_.at(spec_.start, [this] {
-        const auto now = env();
-        rxf_cc_start(&cc, spec_.ops, &now);
-        pump();
+    timers_.at(transfer_.start, [this] {
+        sender_.rtt.metrics = transfer_.metrics;
+        rxf_sender_start(&sender_, epoch, overhead, sender_now());
+        rxf_paths_resize(&sender_.paths, 1);
+        const auto now = env(sender_now());
+        rxf_cc_start(&cc, transfer_.ops, &now);
+        run();
     });
+}
+
+Flow::~Flow()
+{
+    rxf_sender_abandon(&sender_);
+    while (rxf_sender_reclaim(&sender_) != nullptr) {
+    }
+    rxf_sender_shrink(&sender_);
+    while (rxf_receiver_discard(&receiver_) != nullptr) {
+    }
+    rxf_receiver_shrink(&receiver_);
 }
 
 double Flow::mbps(u64 from, u64 to) const
 {
-    const auto count = std::ranges::lower_bound(acknowledged_at_, to) -
-                       std::ranges::lower_bound(acknowledged_at_, from);
+    const auto count =
+        std::ranges::lower_bound(deliveries_, to) - std::ranges::lower_bound(deliveries_, from);
     return static_cast<double>(count) * packet * 8 * 1000 / static_cast<double>(to - from);
 }
 
 void Flow::stop()
 {
-    spec_.packets = next_sequence_ + 1;
+    transfer_.packets = numbered_;
 }
 
-rxf_cc_env Flow::env() const
+rxf_cc_env Flow::env(u64 now) const
 {
-    return {.params = &spec_.port->params,
-            .now_ns = clock_.now(),
-            .line_rate_bps = spec_.port->line_rate_bps,
+    return {.params = &transfer_.port->params,
+            .metrics = transfer_.metrics,
+            .now_ns = now,
+            .line_rate_bps = transfer_.port->line_rate_bps,
             .packet_bytes = packet,
-            .srtt_ns = srtt_};
+            .srtt_ns = sender_.rtt.smoothed_ns};
 }
 
-u32 Flow::inflight_bytes() const
+u64 Flow::sender_now() const
 {
-    return static_cast<u32>(inflight_.size()) * packet;
+    return sender_uptime + timers_.now();
 }
 
-bool Flow::has_packet() const
+u64 Flow::receiver_now() const
 {
-    const u64 oldest = unacknowledged_.empty() ? next_sequence_ : *unacknowledged_.begin();
-    return !to_resend_.empty() ||
-           (next_sequence_ < spec_.packets && next_sequence_ - oldest < spec_.max_unacknowledged);
+    const auto elapsed = static_cast<s64>(timers_.now());
+    return receiver_uptime + elapsed + elapsed * transfer_.clock_skew_ppm / 1'000'000;
 }
 
-void Flow::pump()
+bool Flow::has_new_packet() const
 {
-    while (has_packet() && inflight_bytes() < cc.window_bytes) {
-        const u64 now = clock_.now();
-        const bool paced = cc.rate_bps && next_number_;
-        const u64 due = paced ? paced_from_ + rxf_cc_time(packet, cc.rate_bps) : now;
-
-        if (due > now) {
-            if (wake_at_ != due)
-                clock_.at(due, [this] { pump(); });
-            wake_at_ = due;
-            return;
-        }
-        paced_from_ = std::max(due + pacer_slack, now) - pacer_slack;
-        transmit(++unasked_ >= std::clamp(cc.window_bytes / packet / 4, 1U, 16U) ||
-                 inflight_bytes() + packet >= cc.window_bytes);
-        arm_probe();
-    }
+    return numbered_ < transfer_.packets &&
+           sender_.end - sender_.unacked < transfer_.max_unacknowledged;
 }
 
-void Flow::transmit(bool wants_feedback)
+void Flow::run()
 {
-    const bool resend = !to_resend_.empty();
-    const u64 sequence = resend ? to_resend_.front() : next_sequence_++;
+    if (sender_now() >= rxf_sender_deadline_ns(&sender_)) {
+        rxf_cc_sample sample{.inflight_bytes = sender_.inflight_bytes};
+        const bool probe = rxf_sender_expire(&sender_, &sample, sender_now());
+        const auto now = env(sender_now());
 
-    if (resend)
-        to_resend_.pop_front();
-    unacknowledged_.insert(sequence);
-    wants_feedback = wants_feedback || resend || !has_packet();
-    if (wants_feedback)
-        unasked_ = 0;
-
-    const u64 number = next_number_++;
-    inflight_[number] = {.sequence = sequence, .sent_at = clock_.now()};
-    const auto now = env();
-    if (cc.ops->sent)
-        cc.ops->sent(&cc, &now, packet);
-    forward({.number = number,
-             .sent_at = clock_.now(),
-             .ecn = cc.ops->ecn,
-             .wants_feedback = wants_feedback,
-             .backlog = next_sequence_ < spec_.packets},
-            0);
-}
-
-void Flow::forward(Packet moving, size_t hop)
-{
-    if (hop == spec_.route.size())
-        await_receiver(moving);
-    else if (const auto arrival = spec_.route[hop]->carry(moving))
-        clock_.at(*arrival, [this, moving, hop] { forward(moving, hop + 1); });
-}
-
-// A probe sends the newest packet again, whatever the window and the rate.
-void Flow::arm_probe()
-{
-    const u64 generation = ++probe_generation_;
-    const u64 delay = srtt_ ? 2ULL * srtt_ + 2 * ms : first_probe_delay;
-
-    clock_.at(clock_.now() + (delay << std::min(probes_, 3U)), [this, generation] {
-        if (generation != probe_generation_ || inflight_.empty())
-            return;
-        const auto now = env();
-        if (++probes_ > probes_before_timeout && cc.ops->timeout)
+        if (sample.lost_packets != 0)
+            tell(sample);
+        if (probe && sender_.probes == RXF_PROBES_BEFORE_TIMEOUT && cc.ops->timeout != nullptr)
             cc.ops->timeout(&cc, &now);
-        to_resend_.push_front(inflight_.rbegin()->second.sequence);
-        transmit(true);
-        arm_probe();
-    });
-}
-
-void Flow::await_receiver(const Packet &arrived)
-{
-    Port &port = *spec_.port;
-
-    while (port.stall && port.runs_until <= clock_.now()) {
-        port.stalled_until = port.runs_until + clock_.random(port.stall);
-        port.runs_until = port.stalled_until + clock_.random(port.run);
     }
-    if (clock_.now() < port.stalled_until)
-        clock_.at(port.stalled_until, [this, arrived] { receive(arrived); });
-    else
-        receive(arrived);
+
+    std::optional<u64> wait;
+    while (!wait)
+        wait = send_batch();
+    wake_sender_at(std::min(*wait, rxf_sender_deadline_ns(&sender_)));
 }
 
-void Flow::receive(const Packet &arrived)
+// Returns when to try again, if nothing could be sent.
+std::optional<u64> Flow::send_batch()
 {
-    const u64 expected = arrivals_.empty() ? 0 : arrivals_.back().number + 1;
-    const auto now = env();
+    u32 seq = 0;
+    const bool resend = rxf_sender_next(&sender_, &seq);
+    const u64 due = rxf_pacer_due_ns(&pacer_, cc.rate_bps);
+    const auto now = env(sender_now());
 
-    arrivals_.push_back(arrived);
-    if (cc.ops->shares && !arrived.trimmed)
-        rxf_rcc_share_arrival(&spec_.port->share, &member_, &now, packet, arrived.backlog);
-    if (arrived.marked) {
-        notify_.marked = true;
-        notify();
-    }
-    if (arrived.wants_feedback || arrived.marked || arrived.trimmed || arrived.number != expected)
-        send_back([this, count = arrivals_.size(), assignment = member_] {
-            take_feedback(count, assignment);
-        });
-}
+    app_limited_ = !resend && !has_new_packet();
+    if (app_limited_ ||
+        (sender_.inflight_bytes >= cc.window_bytes && !rxf_sender_is_overdue(&sender_, seq)))
+        return U64_MAX;
+    if (due > now.now_ns)
+        return due;
 
-void Flow::notify()
-{
-    const auto now = env();
-
-    if (!rxf_notify_due(&notify_, &now))
-        return;
-    clock_.at(notify_.quiet_until_ns, [this] { notify(); });
-    send_back([this] {
-        const auto then = env();
-        if (cc.ops->cnp)
-            cc.ops->cnp(&cc, &then);
-    });
-}
-
-void Flow::send_back(std::function<void()> action)
-{
-    if (clock_.random() < spec_.feedback_loss)
-        return;
-    const u64 jitter = clock_.random(spec_.jitter);
-    last_feedback_at_ = std::max(last_feedback_at_, clock_.now() + spec_.return_delay + jitter);
-    clock_.at(last_feedback_at_, std::move(action));
-}
-
-void Flow::take_feedback(size_t arrivals, const rxf_rcc_member &assignment)
-{
-    rxf_cc_sample sample{.inflight_bytes = inflight_bytes(),
-                         .share_bps = assignment.share_bps,
-                         .last_hop_full = assignment.last_hop_full};
-
-    for (; arrivals_known_ < arrivals; arrivals_known_++) {
-        const Packet &arrived = arrivals_[arrivals_known_];
-        const auto sent = inflight_.extract(arrived.number);
-
-        if (!sent)
-            continue;
-        if (arrived.trimmed) {
-            sample.trimmed_bytes += packet;
-            to_resend_.push_back(sent.mapped().sequence);
-            continue;
+    const u32 limit = rxf_pacer_batch(rxf_pacer_burst(cc.rate_bps), cc.window_bytes, packet);
+    u32 bytes = 0;
+    do {
+        if (!resend) {
+            seq = sender_.end;
+            rxf_sender_add(&sender_, this, packet - overhead, packet);
+            numbered_++;
         }
-        sample.acked_bytes += packet;
-        sample.marks += arrived.marked ? 1 : 0;
-        newest_delivered_ = std::max(newest_delivered_, arrived.sent_at + 1);
-        if (unacknowledged_.erase(sent.mapped().sequence))
-            acknowledged_at_.push_back(clock_.now());
-    }
+        transmit(seq);
+        bytes += packet;
+    } while (!resend && bytes + packet <= limit && has_new_packet() &&
+             sender_.inflight_bytes < cc.window_bytes);
 
-    if (const Packet &last = arrivals_[arrivals - 1]; !last.trimmed) {
-        sample.rtt_ns = static_cast<u32>(clock_.now() - last.sent_at);
-        srtt_ = srtt_ ? srtt_ - srtt_ / 8 + sample.rtt_ns / 8 : sample.rtt_ns;
-    }
-    probes_ = 0;
-    report(sample);
-    arm_probe();
+    rxf_pacer_sent(&pacer_, due, bytes, now.now_ns);
+    if (cc.ops->sent != nullptr)
+        cc.ops->sent(&cc, &now, bytes);
+    return {};
 }
 
-// A packet is lost once a later one has arrived and it is overdue by a quarter round trip.
-void Flow::detect_losses(rxf_cc_sample &sample)
+void Flow::transmit(u32 seq)
 {
-    while (!inflight_.empty() && inflight_.begin()->second.sent_at < newest_delivered_) {
-        const Transmission oldest = inflight_.begin()->second;
-        const u64 deadline = oldest.sent_at + srtt_ + srtt_ / 4;
+    Packet leaving{.ecn = cc.ops->ecn || cc.ops->marks};
 
-        if (deadline > clock_.now()) {
-            clock_.at(deadline, [this] {
-                rxf_cc_sample later{.inflight_bytes = inflight_bytes()};
-                report(later);
-            });
-            return;
-        }
-        inflight_.erase(inflight_.begin());
-        if (unacknowledged_.contains(oldest.sequence))
-            to_resend_.push_back(oldest.sequence);
-        sample.lost_bytes += packet;
-    }
+    rxf_sender_transmit(&sender_, seq, 0, cc.window_bytes, !has_new_packet(), &leaving.wire,
+                        sender_now());
+    if (cc.ops->shares)
+        leaving.wire.flags |=
+            RXF_DATA_SHARE | (numbered_ < transfer_.packets ? RXF_DATA_BACKLOG : 0);
+    transmissions++;
+    to_receiver_(leaving);
 }
 
-void Flow::report(rxf_cc_sample &sample)
+void Flow::tell(rxf_cc_sample sample)
 {
-    const auto now = env();
+    const auto now = env(sender_now());
 
-    detect_losses(sample);
-    sample.app_limited = !has_packet();
-    if (cc.ops->sample && (sample.acked_bytes || sample.lost_bytes || sample.trimmed_bytes))
+    sample.app_limited = app_limited_;
+    if (cc.ops->sample != nullptr)
         cc.ops->sample(&cc, &now, &sample);
-    if (!finished_at && next_sequence_ == spec_.packets && unacknowledged_.empty())
-        finished_at = clock_.now();
-    pump();
+}
+
+void Flow::wake_sender_at(u64 time)
+{
+    if (time >= sender_wakes_at_)
+        return;
+    sender_wakes_at_ = time;
+    timers_.at(time - sender_uptime, [this, time] {
+        if (time != sender_wakes_at_)
+            return;
+        sender_wakes_at_ = U64_MAX;
+        run();
+    });
+}
+
+void Flow::arrive_at_sender(const Packet &arrived)
+{
+    rxf_cc_sample sample{.inflight_bytes = sender_.inflight_bytes};
+    const auto now = env(sender_now());
+
+    if (arrived.cnp) {
+        if (cc.ops->cnp != nullptr)
+            cc.ops->cnp(&cc, &now);
+    } else if (arrived.wire.opcode == RXF_WIRE_RETURNED) {
+        if (rxf_sender_trimmed(&sender_, &arrived.wire, &sample, now.now_ns))
+            tell(sample);
+    } else if (rxf_sender_feedback(&sender_, &arrived.wire.feedback, &sample, now.now_ns) ==
+               RXF_FEEDBACK_OK) {
+        while (rxf_sender_reclaim(&sender_) != nullptr) {
+        }
+        tell(sample);
+    }
+    run();
+}
+
+void Flow::arrive_at_receiver(Packet arrived)
+{
+    const rxf_wire &wire = arrived.wire;
+    const auto now = env(receiver_now());
+
+    if (arrived.trimmed) {
+        arrived.wire.opcode = RXF_WIRE_RETURNED;
+        to_sender_({.wire = wire, .bytes = trimmed_bytes});
+        return;
+    }
+
+    if (!receiver_.started)
+        rxf_receiver_start(&receiver_, &wire.data);
+    if ((wire.flags & RXF_DATA_SHARE) != 0)
+        rxf_rcc_share_arrival(&transfer_.port->share, &member_, &now, packet,
+                              (wire.flags & RXF_DATA_BACKLOG) != 0);
+    notify_.marked = notify_.marked || arrived.marked;
+    if (rxf_receiver_accept(&receiver_, &wire, this, arrived.marked, now.now_ns) ==
+        RXF_ARRIVAL_NEXT) {
+        do
+            deliveries_.push_back(timers_.now());
+        while (rxf_receiver_pop(&receiver_) != nullptr);
+        if (deliveries_.size() == transfer_.packets)
+            delivered_at = timers_.now();
+    }
+    answer();
+}
+
+void Flow::answer()
+{
+    const auto now = env(receiver_now());
+
+    if (rxf_notify_due(&notify_, &now))
+        to_sender_({.bytes = feedback_bytes, .cnp = true});
+    if (receiver_.feedback_ns != 0 && now.now_ns >= receiver_.feedback_ns) {
+        Packet leaving{.wire = {.opcode = RXF_WIRE_FEEDBACK}};
+        rxf_feedback &feedback = leaving.wire.feedback;
+
+        rxf_receiver_feedback(&receiver_, &feedback, RXF_SACK_MAX_LEN, now.now_ns);
+        if (cc.ops->shares) {
+            feedback.share_kbps = member_.share_bps / 1000;
+            feedback.flags |= member_.last_hop_full ? RXF_FEEDBACK_LAST_HOP_FULL : 0;
+        } else {
+            rxf_receiver_timestamp(&receiver_, &feedback);
+        }
+        leaving.bytes = feedback_bytes + feedback.sack_len;
+        to_sender_(leaving);
+    }
+
+    const u64 due = std::min(notify_.marked ? notify_.quiet_until_ns : U64_MAX,
+                             receiver_.feedback_ns != 0 ? receiver_.feedback_ns : U64_MAX);
+    if (due >= receiver_wakes_at_)
+        return;
+    receiver_wakes_at_ = due;
+    timers_.at(timers_.now() + due - now.now_ns, [this, due] {
+        if (due != receiver_wakes_at_)
+            return;
+        receiver_wakes_at_ = U64_MAX;
+        answer();
+    });
 }
 
 } // namespace sim

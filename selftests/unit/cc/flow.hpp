@@ -1,97 +1,112 @@
 // SPDX-License-Identifier: GPL-2.0
-// A model of the module's two ends of a flow, around a real controller.
+// Both ends of a flow in extended mode: the module's own controller, loss recovery and pacer, with
+// a model of the kernel code that joins them. It knows no network, so ns-3 can run it too.
 #pragma once
 
-#include <deque>
-#include <set>
+#include <functional>
+#include <optional>
 #include <vector>
 
-#include "network.hpp"
+#include "controllers.hpp"
+
+extern "C" {
+#include "rxe_flow/recovery/pacer.h"
+#include "rxe_flow/recovery/receiver.h"
+#include "rxe_flow/recovery/sender.h"
+}
 
 namespace sim {
 
-// What the flows to one receiver have in common.
-struct Port {
+class Timers {
+public:
+    Timers() = default;
+    Timers(const Timers &) = delete;
+    Timers &operator=(const Timers &) = delete;
+    virtual ~Timers() = default;
+
+    [[nodiscard]] virtual u64 now() const = 0;
+    virtual void at(u64 time, std::function<void()> action) = 0;
+};
+
+struct Packet {
+    rxf_wire wire{};
+    u32 bytes = packet;
+    bool cnp = false;
+    bool ecn = false;
+    bool marked = false;
+    bool trimmed = false;
+};
+
+constexpr u32 trimmed_bytes = 64;
+
+// The settings at both ends, and what the flows to one receiver have in common.
+struct PortState {
     u64 line_rate_bps = 100 * mbit;
     rxf_cc_params params = default_params();
     rxf_rcc_share share{};
-    // The receiver is off its CPU and on it in turn, for random times of up to these.
-    u64 stall = 0;
-    u64 run = 0;
-    u64 stalled_until = 0;
-    u64 runs_until = 0;
 };
 
-struct FlowSpec {
+struct Transfer {
     const rxf_cc_ops *ops;
-    std::vector<Link *> route;
-    Port *port;
+    PortState *port;
+    rxf_metrics *metrics; // shared by the flows between two hosts
     u64 start = 0;
     u64 packets = U64_MAX;
-    u64 return_delay = 50 * us;
-    u64 jitter = 30 * us; // the most that is added to it
-    double feedback_loss = 0;
-    u64 max_unacknowledged = 128; // rxe's limit
+    u32 max_unacknowledged = 128; // rxe's limit
+    s64 clock_skew_ppm = 0;       // of the receiver
 };
 
 class Flow {
 public:
-    Flow(Clock &clock, FlowSpec spec);
+    using Carrier = std::function<void(const Packet &)>;
 
-    // The rate at which packets were first acknowledged, in Mbit/s on the wire.
+    Flow(Timers &timers, const Transfer &transfer, Carrier to_receiver, Carrier to_sender);
+    Flow(const Flow &) = delete;
+    Flow &operator=(const Flow &) = delete;
+    ~Flow();
+
+    void arrive_at_receiver(Packet arrived);
+    void arrive_at_sender(const Packet &arrived);
+
+    // The rate at which packets were delivered in order, in Mbit/s on the wire.
     [[nodiscard]] double mbps(u64 from, u64 to) const;
+    [[nodiscard]] u64 delivered() const { return deliveries_.size(); }
     // Sends what is in flight and nothing new.
     void stop();
 
     rxf_cc cc{};
-    std::optional<u64> finished_at;
+    std::optional<u64> delivered_at; // the last packet, to the receiver
+    u64 transmissions = 0;
 
 private:
-    struct Transmission {
-        u64 sequence;
-        u64 sent_at;
-    };
+    [[nodiscard]] rxf_cc_env env(u64 now) const;
+    [[nodiscard]] u64 sender_now() const;
+    [[nodiscard]] u64 receiver_now() const;
+    [[nodiscard]] bool has_new_packet() const;
 
-    [[nodiscard]] rxf_cc_env env() const;
-    [[nodiscard]] u32 inflight_bytes() const;
-    [[nodiscard]] bool has_packet() const;
+    void run();
+    std::optional<u64> send_batch();
+    void transmit(u32 seq);
+    void tell(rxf_cc_sample sample);
+    void wake_sender_at(u64 time);
+    void answer();
 
-    void pump();
-    void transmit(bool wants_feedback);
-    void forward(Packet moving, size_t hop);
-    void arm_probe();
+    Timers &timers_;
+    Transfer transfer_;
+    Carrier to_receiver_;
+    Carrier to_sender_;
 
-    void await_receiver(const Packet &arrived);
-    void receive(const Packet &arrived);
-    void notify();
-    void send_back(std::function<void()> action);
+    rxf_sender sender_{};
+    rxf_pacer pacer_{};
+    u64 numbered_ = 0;
+    u64 sender_wakes_at_ = U64_MAX;
+    bool app_limited_ = false;
 
-    void take_feedback(size_t arrivals, const rxf_rcc_member &assignment);
-    void detect_losses(rxf_cc_sample &sample);
-    void report(rxf_cc_sample &sample);
-
-    Clock &clock_;
-    FlowSpec spec_;
-
-    std::map<u64, Transmission> inflight_; // by number
-    std::set<u64> unacknowledged_;         // sequences
-    std::deque<u64> to_resend_;
-    std::vector<u64> acknowledged_at_;
-    u64 next_number_ = 0;
-    u64 next_sequence_ = 0;
-    u64 paced_from_ = 0;
-    u64 wake_at_ = 0;
-    u64 newest_delivered_ = 0; // its time of sending
-    u64 probe_generation_ = 0;
-    u32 probes_ = 0;
-    u32 unasked_ = 0;
-    u32 srtt_ = 0;
-    size_t arrivals_known_ = 0;
-
-    std::vector<Packet> arrivals_;
+    rxf_receiver receiver_{};
     rxf_rcc_member member_{};
     rxf_notify notify_{};
-    u64 last_feedback_at_ = 0;
+    u64 receiver_wakes_at_ = U64_MAX;
+    std::vector<u64> deliveries_;
 };
 
 } // namespace sim

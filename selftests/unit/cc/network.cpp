@@ -69,7 +69,7 @@ std::optional<u64> Link::carry(Packet &carried)
         return now + spec.delay;
 
     stats.offered++;
-    const bool overflow = queue_bytes + packet > spec.buffer;
+    const bool overflow = queue_bytes + carried.bytes > spec.buffer;
     stats.overflowed += overflow ? 1 : 0;
     if (overflow || clock_.random() < spec.loss) {
         carried.trimmed = spec.trim;
@@ -79,9 +79,10 @@ std::optional<u64> Link::carry(Packet &carried)
         carried.marked = true;
 
     stats.waits.push_back(wait);
-    busy_until_ = start + rxf_cc_time(packet, spec.rate_bps);
+    const u64 extra = spec.jitter != 0 ? clock_.random(2 * spec.jitter) : 0;
+    busy_until_ = std::max(start, now + extra) + rxf_cc_time(carried.bytes, spec.rate_bps);
     const u64 lane = clock_.random() < 0.5 ? spec.slow_lane : 0;
-    return std::max(busy_until_, now + credit) - credit + spec.delay + lane;
+    return std::max(busy_until_, now + credit) - credit + spec.delay - spec.jitter + lane;
 }
 
 } // namespace sim

@@ -7,15 +7,15 @@
 #include <optional>
 #include <random>
 
-#include "controllers.hpp"
+#include "flow.hpp"
 
 namespace sim {
 
-class Clock {
+class Clock : public Timers {
 public:
-    [[nodiscard]] u64 now() const { return now_; }
+    [[nodiscard]] u64 now() const override { return now_; }
 
-    void at(u64 time, std::function<void()> action);
+    void at(u64 time, std::function<void()> action) override;
     void run_until(u64 time);
 
     // Uniform in [0, 1), and the same with every standard library.
@@ -35,6 +35,7 @@ struct LinkSpec {
     u32 burst = 3000; // as tbf's; 0 to store and forward
     u64 delay = 0;
     double loss = 0;
+    u64 jitter = 0;    // the delay varies by this either way, without reordering, as netem's
     u64 slow_lane = 0; // added to a random half of the packets
 
     // RED, if mark_max is set. It acts on the queue's length smoothed with mark_weight.
@@ -44,16 +45,6 @@ struct LinkSpec {
     double mark_weight = 1;
 
     bool trim = false; // in place of dropping
-};
-
-struct Packet {
-    u64 number; // of the transmission
-    u64 sent_at;
-    bool ecn;
-    bool wants_feedback;
-    bool backlog;
-    bool marked = false;
-    bool trimmed = false;
 };
 
 struct LinkStats {

@@ -12,12 +12,11 @@ protected:
     bool due(u64 after, bool mark)
     {
         env.now_ns += after;
-        state_.marked = state_.marked || mark;
-        return rxf_notify_due(&state_, &env);
+        state.marked = state.marked || mark;
+        return rxf_notify_due(&state, &env);
     }
 
-private:
-    rxf_notify state_{};
+    rxf_notify state{};
 };
 
 TEST_F(Notify, AnswersTheFirstMarkAtOnceAndOnlyOnce)
@@ -44,6 +43,15 @@ TEST_F(Notify, AutomaticGapIsShorterThanTheSendersPeriod)
     due(0, true);
     EXPECT_FALSE(due(period / 4, true));
     EXPECT_TRUE(due(period / 2, true));
+}
+
+TEST_F(Notify, ASenderWithoutTheModuleGetsANicsGap)
+{
+    params.np_min_time_between_cnps = 0;
+    state.foreign = true;
+    due(0, true);
+    EXPECT_FALSE(due(3 * us, true));
+    EXPECT_TRUE(due(1 * us, false));
 }
 
 } // namespace

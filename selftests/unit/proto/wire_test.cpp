@@ -7,9 +7,9 @@
 namespace {
 
 const rxf_data data_fields = {0x11121314, {0x21222324}, 0x31323334, 0x4142, 0x5152};
-const rxf_feedback feedback_fields = {0x11121314, 0x21222324, 0x31323334, 0x41424344,
-                                      0x5152,     0x6162,     0x71727374, 3,
-                                      9,          0x9a,       2,          {5, 6}};
+const rxf_feedback feedback_fields = {0x11121314, 0x21222324,   0x31323334, 0x41424344, 0x5152,
+                                      0x6162,     {0x71727374}, 3,          9,          0x9a,
+                                      2,          {5, 6}};
 
 const rxf_wire data = {RXF_WIRE_DATA, RXF_DATA_ACK_NOW, 7, 0x010203, data_fields};
 const rxf_wire feedback = {RXF_WIRE_FEEDBACK, 0, 0, 0x010203, {}, {}, feedback_fields};

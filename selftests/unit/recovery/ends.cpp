@@ -40,6 +40,7 @@ Bytes returned_header(const Bytes &packet)
 
 Sender::Sender(u32 epoch, u64 now)
 {
+    state.rtt.metrics = &metrics;
     rxf_sender_start(&state, epoch, overhead, now);
 }
 
@@ -82,7 +83,7 @@ std::optional<Bytes> Sender::transmit(u64 now, u32 window)
     resends += seq == state.unsent ? 0 : 1;
     const u8 path = rxf_paths_pick(&state.paths, seq != state.unsent);
     rxf_wire wire{};
-    rxf_sender_transmit(&state, seq, path, window, &wire, now);
+    rxf_sender_transmit(&state, seq, path, window, seq + 1 == state.end, &wire, now);
 
     const rxf_slot &slot = *rxf_sender_slot(&state, seq);
     const Bytes &message = *static_cast<Bytes *>(slot.packet);

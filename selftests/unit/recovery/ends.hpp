@@ -36,6 +36,7 @@ public:
     bool expire(u64 now);
     void restart(u32 epoch, u64 now);
 
+    rxf_metrics metrics{};
     rxf_sender state{};
     rxf_cc_sample learned{}; // summed over all events
     u32 resends = 0;

@@ -92,6 +92,39 @@ TEST_F(Repair, ALostTailIsFoundByAProbe)
     EXPECT_EQ(index(next()), 3U);
 }
 
+TEST_F(Repair, APacketThatAProbeReplacedCountsAsLost)
+{
+    send(1);
+    ASSERT_TRUE(run_timer());
+    round_trip(next());
+    EXPECT_EQ(sender.learned.probed_bytes, 100 + Sender::overhead);
+}
+
+TEST_F(Repair, APacketWhoseFeedbackWasLostDoesNot)
+{
+    send(1);
+    receiver.receive(sent[0], now + one_way);
+    ASSERT_TRUE(run_timer());
+    round_trip(next());
+    EXPECT_EQ(sender.learned.probed_bytes, 0U);
+}
+
+TEST_F(Repair, TheTimestampIsOfTheQuickestPacketSinceTheLastFeedback)
+{
+    const auto transit_ns = [&] {
+        rxf_feedback feedback = decode(receiver.feedback(now)).feedback;
+        rxf_receiver_timestamp(&receiver.state, &feedback);
+        return u64{feedback.timestamp - feedback.echo} << RXF_TICK_SHIFT;
+    };
+
+    send(4);
+    for (const int i : {0, 1, 2})
+        receiver.receive(sent[i], now + (i == 0 ? 0 : 100 * us));
+    EXPECT_NEAR(transit_ns(), 2 * gap + 100 * us, 128);
+    receiver.receive(sent[3], now + ms);
+    EXPECT_NEAR(transit_ns(), gap + ms, 128);
+}
+
 TEST_F(Repair, ProbesBackOffToALimit)
 {
     send(1);

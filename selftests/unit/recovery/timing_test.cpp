@@ -37,7 +37,8 @@ TEST(Pacer, RestEarnsNoBurstAndANewRateAppliesAtOnce)
 
 TEST(Rtt, TheLeastSampleAgesOut)
 {
-    rxf_rtt rtt{};
+    rxf_metrics metrics{};
+    rxf_rtt rtt{.metrics = &metrics};
     rxf_rtt_sample(&rtt, start, 0, start + 1 * ms);
     rxf_rtt_sample(&rtt, start, 0, start + 3 * ms);
     EXPECT_EQ(rtt.min_ns, 1 * ms);
@@ -48,9 +49,53 @@ TEST(Rtt, TheLeastSampleAgesOut)
 
 TEST(Rtt, APeerCannotClaimMoreTimeThanHasPassed)
 {
-    rxf_rtt rtt{};
+    rxf_metrics metrics{};
+    rxf_rtt rtt{.metrics = &metrics};
     EXPECT_EQ(rxf_rtt_sample(&rtt, start, 2 * ms, start + 1 * ms), 0U);
     EXPECT_EQ(rtt.smoothed_ns, 0U);
+}
+
+TEST(Rtt, QueueingOnTheWayBackIsToldFromTheOffsetAndDriftOfTheClocks)
+{
+    rxf_metrics metrics{};
+    rxf_rtt rtt{.metrics = &metrics};
+    // The peer's clock is slow by 100 ppm, and wraps meanwhile.
+    const auto queue_ns = [&](u64 left, u64 waited) {
+        const auto ticks = static_cast<u32>(((left - left / 10000) >> RXF_TICK_SHIFT) - 50'000'000);
+        return rxf_rtt_return_queue_ns(&rtt, 2 * ms + waited, ticks, left + ms + waited);
+    };
+
+    for (u64 left = start; left < 10 * start; left += 10 * ms) {
+        ASSERT_EQ(queue_ns(left, 0), 0U);
+        ASSERT_NEAR(queue_ns(left + ms, 3 * ms), 3 * ms, 2 * us);
+    }
+}
+
+TEST(Rtt, ProbesHurryOnlyOnALossyPathWhenAnAnswerWasAskedFor)
+{
+    rxf_metrics metrics{};
+    rxf_rtt rtt{.metrics = &metrics};
+    const u64 quiet = start + 1 * ms;
+
+    for (int i = 0; i < 20; i++)
+        rxf_rtt_sample(&rtt, start, 0, start + 20 * us);
+    EXPECT_EQ(rxf_rtt_probe_due_ns(&rtt, quiet, 0, true), quiet + 1520 * us);
+    rxf_rtt_note_loss(&rtt, start);
+    EXPECT_EQ(rxf_rtt_probe_due_ns(&rtt, quiet, 0, true), quiet + 40 * us);
+    EXPECT_EQ(rxf_rtt_probe_due_ns(&rtt, quiet, 0, false), quiet + 1520 * us);
+    EXPECT_EQ(rxf_rtt_probe_due_ns(&rtt, quiet, 2, true), quiet + 4 * 1520 * us);
+}
+
+TEST(Rtt, NoProbeIsDueWhileThePeersOtherFlowsAreAnsweredLater)
+{
+    rxf_metrics metrics{};
+    rxf_rtt waiting{.metrics = &metrics};
+    rxf_rtt other{.metrics = &metrics};
+
+    rxf_rtt_sample(&other, start, 0, start + 2 * ms);
+    EXPECT_EQ(rxf_rtt_probe_due_ns(&waiting, start, 0, false), start + 10 * ms);
+    rxf_rtt_sample(&other, start, 0, start + 400 * ms);
+    EXPECT_EQ(rxf_rtt_probe_due_ns(&waiting, start, 0, false), start + 500 * ms);
 }
 
 class Meter : public testing::Test {
@@ -66,7 +111,8 @@ protected:
     u32 ack(u32 offset) { return rxf_meter_acked(&meter, psn(offset), &rtt, &sample, start + ms); }
 
     rxf_meter meter{};
-    rxf_rtt rtt{};
+    rxf_metrics metrics{};
+    rxf_rtt rtt{.metrics = &metrics};
     u32 sample = 0;
 };
 

@@ -49,6 +49,9 @@ typedef int64_t s64;
 #define fallthrough __attribute__((__fallthrough__))
 #endif
 
+#define READ_ONCE(x) (x)
+#define WRITE_ONCE(x, value) ((x) = (value))
+
 #define GFP_ATOMIC 0
 #define __GFP_NOWARN 0
 #define kcalloc(n, size, flags) calloc(n, size)

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+// The default controller in a closed loop. Rates are in Mbit/s on the wire, in simulated time.
+#include <gtest/gtest.h>
+
+#include "fabric.hpp"
+
+namespace {
+
+class Auto : public testing::Test {
+protected:
+    // One flow over a link of each spec, with the peer's clock drifting.
+    sim::Flow &cross(sim::Link &there, sim::Link &back)
+    {
+        return fabric.flow({.ops = &rxf_cc_auto,
+                            .route = {&there},
+                            .port = &fabric.port,
+                            .way_back = {&back},
+                            .clock_skew_ppm = -100});
+    }
+
+    double goodput_over(const sim::LinkSpec &spec)
+    {
+        cross(fabric.link(spec), fabric.link(spec));
+        fabric.clock.run_until(2500 * ms);
+        return fabric.total_mbps(500 * ms, 2500 * ms);
+    }
+
+    // Hosts with moderated interrupts, each on its own link, send to one port.
+    sim::Link &data_centre(int senders, u64 gbps, u32 buffer, u64 round_trip)
+    {
+        const u64 rate_bps = gbps * 1000 * mbit;
+        auto &port = fabric.link(
+            {.rate_bps = rate_bps, .buffer = buffer, .burst = 0, .delay = round_trip / 2});
+
+        fabric.port.interrupt_gap = 20 * us;
+        for (int i = 0; i < senders; i++) {
+            auto &own = fabric.link({.rate_bps = rate_bps, .buffer = 1000 * packet, .burst = 0});
+            fabric.flow({.ops = &rxf_cc_auto,
+                         .route = {&own, &port},
+                         .port = &fabric.port,
+                         .start = fabric.clock.random(100 * us),
+                         .return_delay = round_trip / 2,
+                         .jitter = 1 * us});
+        }
+        return port;
+    }
+
+    void expect_full_and_fair(const sim::Link &port, u64 end)
+    {
+        fabric.clock.run_until(end);
+        EXPECT_GT(fabric.total_mbps(end / 3, end) * mbit, 0.93 * port.spec.rate_bps);
+        EXPECT_GT(fabric.jain(end / 3, end), 0.95);
+        EXPECT_LT(port.stats.overflow_percent(), 0.5);
+    }
+
+    sim::Fabric fabric;
+    sim::LinkSpec path = sim::path_port;
+};
+
+TEST_F(Auto, JitterIsNotAQueue)
+{
+    path.delay = path.jitter = 3 * ms;
+    EXPECT_GT(goodput_over(path), 77);
+}
+
+TEST_F(Auto, RandomLossIsNotCongestion)
+{
+    path.loss = 0.1;
+    EXPECT_GT(goodput_over(path), 80);
+}
+
+TEST_F(Auto, StallsOfAHostAreNotAQueue)
+{
+    fabric.port.stall = 4 * ms;
+    fabric.port.run = 200 * us;
+    EXPECT_GT(goodput_over(sim::tail_drop_port), 80);
+}
+
+TEST_F(Auto, ALongerRouteIsLearnt)
+{
+    auto &link = fabric.link(path);
+
+    fabric.flow(rxf_cc_auto, {&link});
+    fabric.clock.run_until(500 * ms);
+    link.spec.delay = 5 * ms;
+    fabric.clock.run_until(1000 * ms);
+    EXPECT_GT(fabric.total_mbps(750 * ms, 1000 * ms), 90);
+}
+
+TEST_F(Auto, AQueueOnTheWayBackIsNotItsOwn)
+{
+    path.buffer = 60 * packet;
+    auto &there = fabric.link(path);
+    auto &back = fabric.link(path);
+    const auto &flow = cross(there, back);
+
+    fabric.flow(sim::loss_based, {&back});
+    fabric.clock.run_until(2000 * ms);
+    EXPECT_GT(flow.mbps(500 * ms, 2000 * ms), 88);
+}
+
+TEST_F(Auto, CompetesWithFlowsThatFillADeepBuffer)
+{
+    auto &port = fabric.link({.buffer = 500000, .delay = 1 * ms});
+    double ours = 0;
+
+    fabric.crowd(rxf_cc_auto, port, 4, 2 * ms);
+    fabric.crowd(sim::loss_based, port, 4, 2 * ms);
+    fabric.clock.run_until(5000 * ms);
+    for (int i = 0; i < 4; i++)
+        ours += fabric.flows[i].mbps(2000 * ms, 5000 * ms);
+    EXPECT_GT(ours, 33);
+    EXPECT_LT(ours, 75);
+}
+
+// Each finds the others' queue in place, and could take it for part of the path.
+TEST_F(Auto, LateFlowsDoNotFillADeepBuffer)
+{
+    auto &port = fabric.link({.buffer = 2000000, .delay = 1 * ms});
+
+    fabric.crowd(rxf_cc_auto, port, 16, 2000 * ms);
+    fabric.clock.run_until(3000 * ms);
+    port.stats = {};
+    fabric.clock.run_until(5000 * ms);
+    EXPECT_GT(fabric.jain(3000 * ms, 5000 * ms), 0.95);
+    EXPECT_LT(port.stats.wait_percentile(99), 10 * ms);
+}
+
+TEST_F(Auto, APolicerIsNotRandomLoss)
+{
+    auto &policer = fabric.link({.buffer = 1200, .burst = 30000, .delay = 1 * ms});
+
+    fabric.flow(rxf_cc_auto, {&policer});
+    fabric.clock.run_until(2000 * ms);
+    EXPECT_GT(fabric.total_mbps(500 * ms, 2000 * ms), 80);
+    EXPECT_LT(policer.stats.overflow_percent(), 22);
+}
+
+TEST_F(Auto, ALaterFlowStartsFromWhatThePeersFlowsLearnt)
+{
+    auto &link = fabric.link(
+        {.rate_bps = 1000 * mbit, .buffer = 1000 * packet, .burst = 0, .delay = 20 * ms});
+    rxf_metrics metrics{};
+
+    for (const u64 start : {0 * ms, 1000 * ms})
+        fabric.flow({.ops = &rxf_cc_auto,
+                     .route = {&link},
+                     .port = &fabric.port,
+                     .start = start,
+                     .packets = 128,
+                     .metrics = &metrics,
+                     .return_delay = 20 * ms});
+    fabric.clock.run_until(2000 * ms);
+    EXPECT_LT(fabric.flows[0].delivered_at.value_or(U64_MAX), 150 * ms);
+    EXPECT_LT(fabric.flows[1].delivered_at.value_or(U64_MAX), 1075 * ms);
+}
+
+// Taken for a queue, that wait holds a lone flow to a third of the link.
+TEST_F(Auto, TheWaitForAnInterruptIsNotAQueue)
+{
+    data_centre(1, 10, 256000, 20 * us);
+    fabric.clock.run_until(30 * ms);
+    EXPECT_GT(fabric.total_mbps(10 * ms, 30 * ms), 8000);
+}
+
+TEST_F(Auto, IncastAtTenGigabits)
+{
+    expect_full_and_fair(data_centre(8, 10, 256000, 40 * us), 60 * ms);
+}
+
+TEST_F(Auto, IncastAtAHundredGigabits)
+{
+    expect_full_and_fair(data_centre(32, 100, 1000000, 20 * us), 30 * ms);
+}
+
+} // namespace
