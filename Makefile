@@ -17,7 +17,7 @@ INSTALLER = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' SYSCONFDIR='$(SYSCONFDIR)' s
 
 .PHONY: all modules tools install install-tools install-modules install-dkms uninstall deb
 .PHONY: test-tools test-differential
-.PHONY: test unit test-debug test-install soak fuzz demo bench lint clean help
+.PHONY: test unit test-debug test-install soak fuzz demo bench simulate lint clean help
 
 all: modules tools
 
@@ -95,6 +95,10 @@ bench:
 		$(if $(value VARIANTS),--variants '$(value VARIANTS)') \
 		$(if $(GUESTS),--guests $(GUESTS)) $(if $(KEEP),--keep)
 
+simulate:
+	@scripts/inroot scripts/cmake-build scripts/simulate build/simulate $(JOBS) >/dev/null
+	@scripts/inroot python3 -B -m scripts.simulate '$(value ONLY)'
+
 lint:
 	@scripts/lint $(ONLY)
 
@@ -128,5 +132,7 @@ help:
 	@echo '  fuzz [ONLY=NAMES]     the fuzzers, from a fixed seed'
 	@echo '  bench [ONLY=PATTERN] [VARIANTS=PATTERN] [REPEATS=N] [GUESTS=N] [KEEP=1]'
 	@echo '                        every figure beside its target, and JSON in build/bench'
+	@echo '  simulate [ONLY=PATTERN]'
+	@echo '                        the controllers at up to 100 Gbit/s, in ns-3'
 	@echo '  lint [ONLY=NAMES]     the linters'
 	@echo '  clean                 remove build'
