@@ -9,7 +9,7 @@ CONTROLLERS = [
     Variant(name, settings=f"cc {name} speed 100mbit") for name in ("rogue", "dcqcn", "rcc")
 ]
 BULK = "--size 16k --verify --warmup 300ms"
-# Five of RoGUE's cycles.
+# Five drains of a delay-based controller.
 SHORT = "--duration 1s"
 # For a 99th percentile, and for shares to even out among many flows or without the module.
 LONG = "--duration 3s"
@@ -49,7 +49,7 @@ def incast(senders: int) -> Scenario:
         Figure("Jain", "", at_least=0.95),
         Figure("dropped", "%", at_most=2),
     ]
-    return Scenario(f"cc/incast-{senders}", run, figures, [STOCK, *CONTROLLERS, *RIVALS])
+    return Scenario(f"cc/incast-{senders}", run, figures, [STOCK, RXEFLOW, *CONTROLLERS, *RIVALS])
 
 
 def standard_write(lab: Lab) -> dict[str, float]:
@@ -96,23 +96,23 @@ def two_bottlenecks(lab: Lab) -> dict[str, float]:
     }
 
 
-def beside_cubic(name: str, topology: str, rogue_first: bool) -> Scenario:
+def beside_cubic(name: str, topology: str, ours_first: bool) -> Scenario:
     def run(lab: Lab) -> dict[str, float]:
         lab.setup(topology)
         lab.sh("spawn tcp-server iperf3 -s -B ${IP4[SINK]}; wait_until 10 is_listening 5201")
         tcp = "spawn tcp iperf3 -J -C cubic -B ${IP4[2]} -c ${IP4[SINK]} -t 7"
-        rogue = "perf_start rogue 1 $SINK --size 16k --verify --warmup 2s --duration 4s"
-        lab.sh(f"{rogue}; sleep 0.5; {tcp}" if rogue_first else f"{tcp}; sleep 0.5; {rogue}")
-        lab.sh("reap rogue; reap tcp")
+        ours = "perf_start ours 1 $SINK --size 16k --verify --warmup 2s --duration 4s"
+        lab.sh(f"{ours}; sleep 0.5; {tcp}" if ours_first else f"{tcp}; sleep 0.5; {ours}")
+        lab.sh("reap ours; reap tcp")
         # The whole seconds in which both have settled and neither has ended.
         rates = "[.intervals[3:5][].sum.bits_per_second] | add / length / 1e6"
         return {
-            "RoGUE": lab.number("perf_get .goodput_mbps rogue"),
+            "ours": lab.number("perf_get .goodput_mbps ours"),
             "Cubic": lab.number(f"perf_get '{rates}' tcp"),
         }
 
     # To starve is to get less than a fifth of an equal share.
-    figures = [Figure(flow, "Mbit/s", at_least=10) for flow in ("RoGUE", "Cubic")]
+    figures = [Figure(flow, "Mbit/s", at_least=10) for flow in ("ours", "Cubic")]
     return Scenario(f"cc/cubic/{name}", run, figures, [RXEFLOW])
 
 
@@ -141,7 +141,7 @@ SCENARIOS = [
         "cc/probe",
         probe,
         [Figure("p50", "ms"), Figure("p99", "ms", at_most=4), Figure("goodput", "Mbit/s")],
-        [STOCK, *CONTROLLERS],
+        [STOCK, RXEFLOW, *CONTROLLERS],
     ),
     Scenario(
         "cc/two-bottlenecks",
@@ -154,9 +154,9 @@ SCENARIOS = [
         ],
         [CONTROLLERS[-1]],
     ),
-    beside_cubic("rogue-first", "incast_setup 2", rogue_first=True),
-    beside_cubic("cubic-first", "incast_setup 2", rogue_first=False),
-    beside_cubic("distant", "distant_incast_setup 2", rogue_first=True),
+    beside_cubic("ours-first", "incast_setup 2", ours_first=True),
+    beside_cubic("cubic-first", "incast_setup 2", ours_first=False),
+    beside_cubic("distant", "distant_incast_setup 2", ours_first=True),
     Scenario(
         "cc/late-join",
         late_join,

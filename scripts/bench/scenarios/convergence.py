@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import nan
 from typing import TYPE_CHECKING
 
-from ..lab import STOCK, Lab, Variant
+from ..lab import RXEFLOW, STOCK, Lab, Variant
 from ..model import Figure, Plot, Result, Scenario
 from ..rivals import jain
 from .congestion import CONTROLLERS, marking
@@ -13,6 +13,7 @@ from .congestion import CONTROLLERS, marking
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
+EVERY_CONTROLLER = (RXEFLOW, *CONTROLLERS)
 FLOWS = 4
 STEP_MS = 500
 # Flow N runs from step N for FLOWS steps, so they leave in the order that they came.
@@ -89,9 +90,9 @@ def web_search(lab: Lab) -> dict[str, float]:
 
 
 def draw_join_and_leave(canvas: "Canvas", results: Sequence[Result]) -> None:
-    canvas.set_figheight(6)
+    canvas.set_figheight(8)
     rows = canvas.subplots(len(results), sharex=True, squeeze=False)[:, 0]
-    for axes, variant, result in zip(rows, CONTROLLERS, results, strict=True):
+    for axes, variant, result in zip(rows, EVERY_CONTROLLER, results, strict=True):
         for details in result.details(variant.name)[:1]:
             for timeline in details["timelines"]:
                 starts = range(0, STEPS * STEP_MS, PLOT_BIN_MS)
@@ -104,7 +105,7 @@ def draw_join_and_leave(canvas: "Canvas", results: Sequence[Result]) -> None:
 
 
 def draw_web_search(canvas: "Canvas", results: Sequence[Result]) -> None:
-    variants = [variant.name for variant in (STOCK, *CONTROLLERS)]
+    variants = [variant.name for variant in (STOCK, *EVERY_CONTROLLER)]
     titles = {"short": "Up to 10 kB", "long": "From 100 kB"}
     for axes, (size, title) in zip(canvas.subplots(1, 2), titles.items(), strict=True):
         for name, offset in (("mean", -0.2), ("p99", 0.2)):
@@ -117,7 +118,7 @@ def draw_web_search(canvas: "Canvas", results: Sequence[Result]) -> None:
     canvas.suptitle("Web-search sizes divided by 10, at 60% load on an emulated 100 Mbit/s port")
 
 
-JOIN_AND_LEAVE = [join_and_leave(variant) for variant in CONTROLLERS]
+JOIN_AND_LEAVE = [join_and_leave(variant) for variant in EVERY_CONTROLLER]
 
 SCENARIOS = [
     *JOIN_AND_LEAVE,
@@ -125,7 +126,7 @@ SCENARIOS = [
         "cc/web-search",
         web_search,
         [Figure(f"{size} {name}", "ms") for size, name in FCT_FIGURES],
-        [STOCK, *CONTROLLERS],
+        [STOCK, *EVERY_CONTROLLER],
     ),
 ]
 

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 # By percentage of packets lost each way. Those with no target are points of the plot.
 GOODPUT_TARGETS_MBPS = {0: 92, 0.1: None, 1: 90, 2: None, 5: 82}
-# RoGUE's longest cycle, that of a lone flow's drains, is a second. Stock rxe and Cubic need longer
-# under loss, where their rates hang on rare timeouts.
+# The default controller's cycle is 200 ms. Stock rxe and Cubic need longer than a second under
+# loss, where their rates hang on rare timeouts.
 STEADY_S = 1
 ERRATIC_S = 3
 PINGS = 2000
