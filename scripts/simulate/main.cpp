@@ -33,6 +33,7 @@ rxf_cc_params dcqcn_paper_params()
     rxf_cc_params params = default_params();
 
     params.np_min_time_between_cnps = 50;
+    params.rp_rate_reduce_monitor_period = 4;
     params.rp_time_reset = 55;
     params.rp_dce_tcp_rtt = 55;
     params.rp_dce_tcp_g = 1020;
