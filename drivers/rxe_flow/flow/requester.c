@@ -7,7 +7,9 @@ void rxf_flow_rewind(struct rxf_ctx *ctx, u32 psn, enum rxf_rewind_cause cause)
 	struct rxf_tx *tx = &rxf_flow_of(ctx)->tx;
 
 	rxf_count(ctx->port, rxe_rounds_passed);
-	if (!tx->extended)
+	if (tx->extended)
+		rxf_meter_rewind(&tx->meter, psn);
+	else
 		rxf_tx_rewind(ctx, tx, psn, cause);
 }
 

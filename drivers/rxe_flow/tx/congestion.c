@@ -255,6 +255,8 @@ void rxf_tx_meter(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_roce 
 	sample.acked_bytes = min_t(u32, packets, RXF_WINDOW_PACKETS) * tx->packet_bytes;
 	if (packets)
 		tell_sample(ctx, tx, &sample);
+	else if (tx->extended)
+		tx->meter.timed = 0; /* or it would be answered once the PSNs have wrapped */
 }
 
 void rxf_tx_response(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct rxf_roce *response)
