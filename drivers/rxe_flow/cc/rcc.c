@@ -174,13 +174,23 @@ static void end_round(struct rxf_cc *cc, const struct rxf_cc_env *env,
 	}
 }
 
+/* At its share a flow drains only a real queue, or every join would slow it down. */
+static bool is_held_by_window(const struct rcc *rcc, const struct rxf_cc_env *env)
+{
+	const struct rxf_delay *delay = &rcc->delay;
+
+	return rcc->in_network ||
+	       (rxf_delay_draining(delay) &&
+		rxf_delay_queue(delay, delay->usual_ns) > threshold_ns(rcc, env) / 2);
+}
+
 static void set_rate(struct rxf_cc *cc, const struct rxf_cc_env *env)
 {
 	struct rcc *rcc = rcc_of(cc);
 	u64 window_rate = rxf_delay_rate(&rcc->delay, cc, env);
 
 	cc->rate_bps = rcc->share_bps;
-	if ((rcc->in_network || rxf_delay_draining(&rcc->delay)) && window_rate &&
+	if (is_held_by_window(rcc, env) && window_rate &&
 	    (!rcc->share_bps || window_rate < rcc->share_bps))
 		cc->rate_bps = window_rate;
 

@@ -62,16 +62,21 @@ TEST_F(Rcc, OnlyLossWithAQueueHalves)
 
 TEST(RccFabric, SharesAreFairFiveRoundTripsAfterAJoin)
 {
-    constexpr u64 join = 100 * ms;
-    constexpr u64 settled = join + 5 * 2150 * us;
-    sim::Fabric fabric;
-    auto &port = fabric.link(sim::path_port);
+    constexpr u64 join = 500 * ms;
+    constexpr u64 span = 4 * ms;
 
-    fabric.crowd(rxf_cc_rcc, port, 2, ms);
-    fabric.flow(rxf_cc_rcc, {&port}, join);
-    fabric.clock.run_until(200 * ms);
-    for (const auto &flow : fabric.flows)
-        EXPECT_NEAR(flow.mbps(settled, settled + 10 * ms), 98.0 / 3, 4);
+    for (u64 seed = 1; seed <= 6; seed++) {
+        sim::Fabric fabric(seed);
+        auto &port = fabric.link(sim::path_port);
+
+        fabric.flow(rxf_cc_rcc, {&port});
+        fabric.flow(rxf_cc_rcc, {&port}, join + fabric.clock.random(ms));
+        fabric.clock.run_until(join + 100 * ms);
+        for (u64 from = join + 5 * 2150 * us; from < join + 90 * ms; from += span) {
+            for (const auto &flow : fabric.flows)
+                ASSERT_NEAR(flow.mbps(from, from + span), 49, 6) << seed << " " << from;
+        }
+    }
 }
 
 TEST(RccFabric, TellsTwoBottlenecksApart)
