@@ -37,7 +37,7 @@
 /* Interrupt moderation and batches add this much, and hide it from the measure of noise. */
 #define HOST_DELAY_NS (30 * NSEC_PER_USEC)
 /* Noise well under this is mostly the flows' own batches, and differs from flow to flow. */
-#define OWN_NOISE_NS (100 * NSEC_PER_USEC)
+#define OWN_NOISE_NS (400 * NSEC_PER_USEC)
 
 #define FIRST_PACKETS 4
 #define KNOWN_PATH_PACKETS 10
@@ -148,7 +148,7 @@ static u64 less_for_congestion(const struct model *model, u64 value)
 static u64 tolerance_ns(const struct model *model)
 {
 	return less_for_congestion(model, HOST_DELAY_NS + model->base_ns / 16 +
-						  3 * jitter_ns(model) +
+						  6 * jitter_ns(model) +
 						  above(model->base_ns, model->lowest_ns) * 3 / 8);
 }
 

@@ -69,6 +69,16 @@ TEST_F(Auto, RandomLossIsNotCongestion)
     EXPECT_GT(goodput_over(path), 80);
 }
 
+// Loss amid delay shrinks the tolerance, which must still cover the jitter.
+TEST_F(Auto, JitterWithLossIsNotCongestion)
+{
+    path.jitter = 1 * ms;
+    path.loss = 0.01;
+    cross(fabric.link(path), fabric.link(path));
+    fabric.clock.run_until(10000 * ms);
+    EXPECT_GT(fabric.total_mbps(500 * ms, 10000 * ms), 73);
+}
+
 TEST_F(Auto, StallsOfAHostAreNotAQueue)
 {
     fabric.port.stall = 4 * ms;
