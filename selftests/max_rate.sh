@@ -16,8 +16,8 @@ caps()
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 
-# At this cap, the turns that 32 flows have booked reach almost 3 s ahead.
-lifted_under_traffic()
+# raised_under_traffic RATE: the turns that 32 flows have booked by then reach almost 3 s ahead.
+raised_under_traffic()
 {
 	local before
 
@@ -29,7 +29,7 @@ lifted_under_traffic()
 	before=$(rxe_counter 2 rcvd_pkts)
 	sleep 0.5
 	expect_timed "packets under the cap" $(($(rxe_counter 2 rcvd_pkts) - before)) -lt 20
-	host_set 1 max-rate auto
+	host_set 1 max-rate "$1"
 	wait_timed 1 rxe_receives 2 $((before + 1000))
 	finish_verified
 }
@@ -40,5 +40,6 @@ done
 ktap_case "it caps SENDs in standard mode" caps 1 2 send recovery go-back-n
 ktap_case "it caps READ responses" caps 2 1 read
 ktap_case "it caps READ responses in standard mode" caps 2 1 read recovery go-back-n
-ktap_case "lifting it takes effect at once" lifted_under_traffic
+ktap_case "raising it takes effect at once" raised_under_traffic 50mbit
+ktap_case "lifting it takes effect at once" raised_under_traffic auto
 ktap_run
