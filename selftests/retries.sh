@@ -80,6 +80,33 @@ rnr_retries_run_out()
 	verbs_finish
 }
 
+# starve_rxe MICROSECONDS: only softirqs and high-priority workers run, so the module does.
+starve_rxe()
+{
+	local pid
+
+	for pid in $(pgrep 'kworker/[0-9]+:[0-9]+H'); do
+		chrt --fifo --pid 2 "$pid"
+		defer chrt --other --pid 0 "$pid"
+	done
+	# shellcheck disable=SC2016 # the inner shell expands it
+	chrt --fifo 1 bash -c \
+		'end=$((${EPOCHREALTIME/./} + $0)); while ((${EPOCHREALTIME/./} < end)); do :; done' "$1"
+}
+
+# Each duplicate makes such a responder slower still. The WRITE is of 100 packets.
+slow_responder()
+{
+	PATH_DELAY=20ms verbs_setup
+	verbs 'connect a0 b0 timeout=14 retry=7; write a0 64; wait; write a0 64; wait' \
+		'write a0 100k; sleep 5ms'
+	starve_rxe 800000
+	verbs wait
+	expect "timeouts" "$(counter 1 rxe_rounds_passed)" -ge 4
+	expect "duplicates" "$(rxe_counter 2 duplicate_request)" -lt 120
+	verbs_finish
+}
+
 has_been_paused()
 {
 	(($(counter "$1" rx_prio3_pause) > 0))
@@ -120,6 +147,7 @@ ktap_case "a black hole exceeds the retries" dead_peer dark
 ktap_case "a destroyed peer exceeds the retries" dead_peer 'destroy b0'
 ktap_case "a peer in the error state exceeds the retries" dead_peer 'error b0'
 ktap_case "a receiver that is never ready exceeds the RNR retries" rnr_retries_run_out
+ktap_case "a responder that is short of CPU is not buried in retries" slow_responder
 ktap_case "a long pause of the requester fails nothing" long_pause 1
 ktap_case "a long pause of the responder fails nothing" long_pause 2
 ktap_case "ibv_query_qp gives the program's own values" own_attributes

@@ -73,7 +73,7 @@ void fuzz_responses(std::string_view input)
         } else if (event == 14) {
             loop.local.now += script.nanoseconds();
         } else {
-            loop.local.time_out();
+            loop.local.time_out(choose(1) != 0);
         }
     }
 }

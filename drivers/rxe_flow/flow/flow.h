@@ -88,6 +88,7 @@ void rxf_flow_delays(struct rxf_ctx *ctx, struct rxf_flow_delays *delays);
 enum rxf_flow_remedy {
 	RXF_REMEDY_WAIT, /* selective repeat is still at work */
 	RXF_REMEDY_REWIND,
+	RXF_REMEDY_PROBE, /* the peer's host has every request, and may only be slow */
 	RXF_REMEDY_FELL_BACK, /* to standard mode, which the peer may yet answer */
 };
 

@@ -47,7 +47,7 @@ enum rxf_flow_remedy rxf_flow_timeout(struct rxf_ctx *ctx, bool last)
 	if (rxf_mode_timeout(ctx, last))
 		return RXF_REMEDY_FELL_BACK;
 	if (!flow->tx.retained[RXF_REQUESTS])
-		return RXF_REMEDY_REWIND;
+		return flow->tx.extended ? RXF_REMEDY_PROBE : RXF_REMEDY_REWIND;
 	rxf_count(ctx->port, rxe_rounds_suppressed);
 	return RXF_REMEDY_WAIT;
 }

@@ -185,7 +185,7 @@ static void take_request(struct rxf_ctx *ctx, bool ack_request)
 	struct rxf_roce *roce = &RXF_TX_CB(skb)->roce;
 
 	qp->copy = NULL;
-	if (ack_request && !roce->ack_request) {
+	if ((ack_request || requester->probing) && !roce->ack_request) {
 		rxf_icrc_request_ack(&qp->patch, skb->data, skb->len);
 		roce->ack_request = true;
 		rxf_count(ctx->port, ack_requests_added);

@@ -92,7 +92,8 @@ bool rxf_requester_next(const struct rxf_requester *requester, struct rxf_chunk 
 	u32 psn = requester->send_psn;
 	u32 psns;
 
-	if (!request || now_ns < requester->resume_ns)
+	if (!request || now_ns < requester->resume_ns ||
+	    (requester->probing && psn != requester->unacked_psn))
 		return false;
 
 	*chunk = (struct rxf_chunk){
@@ -161,7 +162,14 @@ void rxf_requester_rewind(struct rxf_requester *requester, u64 now_ns)
 	requester->asked_psn = requester->unacked_psn;
 	requester->results = 0;
 	requester->retrying = requester->count;
+	requester->probing = false;
 	requester->quiet_ns = max(requester->quiet_ns, now_ns);
+}
+
+void rxf_requester_probe(struct rxf_requester *requester, u64 now_ns)
+{
+	rxf_requester_rewind(requester, now_ns);
+	requester->probing = true;
 }
 
 /* Everything before @psn has been answered. */
@@ -196,6 +204,7 @@ static void advance(struct rxf_requester *requester, u32 psn, u64 now_ns)
 	requester->timeouts = 0;
 	requester->rnr_naks = 0;
 	requester->retrying = false;
+	requester->probing = false;
 	requester->renewed = false;
 }
 

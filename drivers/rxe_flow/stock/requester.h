@@ -65,6 +65,7 @@ struct rxf_requester {
 	u8 timeouts; /* since the last progress */
 	u8 rnr_naks; /* the same */
 	bool retrying; /* it has gone back, and got no further since */
+	bool probing; /* only the oldest packet is sent, and it must ask for an ACK */
 	bool renewed; /* @timeouts has been cleared without progress */
 	bool empty_read; /* the last READ sent was */
 	bool mid_read; /* rxe has had a READ response that more must follow */
@@ -120,6 +121,12 @@ unsigned int rxf_requester_response(struct rxf_requester *requester, struct rxf_
 
 /* Goes back to unacked_psn. */
 void rxf_requester_rewind(struct rxf_requester *requester, u64 now_ns);
+
+/*
+ * Goes back too, but sends one packet until there is progress. A window at every timeout
+ * would bury a responder that is short of CPU in duplicates.
+ */
+void rxf_requester_probe(struct rxf_requester *requester, u64 now_ns);
 
 /* The ACK timeout, never shorter than rxe's own would be. */
 u64 rxf_requester_timeout_ns(const struct rxf_requester *requester);

@@ -64,8 +64,11 @@ static void time_out(struct rxf_ctx *ctx)
 	} else if (last) {
 		rxf_response_abort(ctx);
 		return;
-	} else if (remedy == RXF_REMEDY_REWIND) {
-		rxf_requester_rewind(requester, ctx->now_ns);
+	} else if (remedy != RXF_REMEDY_WAIT) {
+		if (remedy == RXF_REMEDY_PROBE)
+			rxf_requester_probe(requester, ctx->now_ns);
+		else
+			rxf_requester_rewind(requester, ctx->now_ns);
 		rxf_flow_rewind(ctx, requester->unacked_psn, RXF_REWIND_TIMEOUT);
 		rxf_queue_update(ctx);
 	}

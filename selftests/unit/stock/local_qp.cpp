@@ -63,8 +63,9 @@ std::optional<Request> LocalQp::transmit()
         RC_CHECK(end - answered <= 4 * RXF_READ_CHUNK_PSNS);
     }
     sent = std::max(sent, end);
-    rxf_requester_sent(&state, &chunk, open.ack_request, now);
-    return Request{chunk.psn, open.opcode, chunk.read_bytes, open.ack_request};
+    const bool ack_request = open.ack_request || state.probing;
+    rxf_requester_sent(&state, &chunk, ack_request, now);
+    return Request{chunk.psn, open.opcode, chunk.read_bytes, ack_request};
 }
 
 const LocalQp::Open *LocalQp::awaited() const
@@ -170,13 +171,15 @@ unsigned LocalQp::receive(rxf_response &response)
     return verdict;
 }
 
-bool LocalQp::time_out()
+bool LocalQp::time_out(bool probe)
 {
     if (is_idle())
         return !state.failed;
     now = std::max(now, state.quiet_ns + rxf_requester_timeout_ns(&state));
     if (rxf_requester_expire(&state, now))
         rxf_requester_stop(&state);
+    else if (probe)
+        rxf_requester_probe(&state, now);
     else
         rxf_requester_rewind(&state, now);
     reclaim();

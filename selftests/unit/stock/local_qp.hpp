@@ -45,7 +45,7 @@ public:
     // Returns the requester's verdict, and leaves in `response` what rxe would see.
     unsigned receive(rxf_response &response);
     // Lets the ACK timer run out. Returns false if that fails the QP.
-    bool time_out();
+    bool time_out(bool probe = false);
 
     // The result that rxe needs next, if any request awaits one that has been asked for.
     [[nodiscard]] std::optional<rxf_response> due_result() const;

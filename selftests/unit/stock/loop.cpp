@@ -129,7 +129,7 @@ void Loop::step(const Choose &choose)
     else if (choose(1) == 0)
         peer.refusals = choose(2);
     else
-        RC_CHECK(local.time_out());
+        RC_CHECK(local.time_out(choose(1) != 0));
 }
 
 unsigned Loop::finish()

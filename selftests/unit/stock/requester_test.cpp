@@ -68,6 +68,18 @@ protected:
     rxf_response seen{};
 };
 
+TEST_F(Requester, AProbeIsOnePacketUntilThereIsProgress)
+{
+    write(4);
+    flush();
+    for (int i = 0; i < 2; i++) {
+        qp.time_out(true);
+        EXPECT_EQ(flush(), Offsets{0});
+    }
+    EXPECT_EQ(ack(0), deliver);
+    EXPECT_EQ(flush(), (Offsets{1, 2, 3}));
+}
+
 TEST_F(Requester, OnlyAnAckOfSomethingOutstandingReachesRxe)
 {
     write(4);
