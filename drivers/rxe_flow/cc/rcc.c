@@ -174,13 +174,16 @@ static void end_round(struct rxf_cc *cc, const struct rxf_cc_env *env,
 	}
 }
 
-/* At its share a flow drains only a real queue, or every join would slow it down. */
+/*
+ * At its share a flow drains only a real queue, or every join would slow it down. A new flow
+ * cannot tell one yet, since its first round trips include the join.
+ */
 static bool is_held_by_window(const struct rcc *rcc, const struct rxf_cc_env *env)
 {
 	const struct rxf_delay *delay = &rcc->delay;
 
 	return rcc->in_network ||
-	       (rxf_delay_draining(delay) &&
+	       (rxf_delay_draining(delay) && env->now_ns >= delay->seasoned_ns &&
 		rxf_delay_queue(delay, delay->usual_ns) > threshold_ns(rcc, env) / 2);
 }
 
