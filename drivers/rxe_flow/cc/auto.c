@@ -270,9 +270,9 @@ static void track_noise(struct rxf_cc *cc, const struct rxf_cc_env *env)
 	if (cc->window_bytes < env->packet_bytes)
 		swing_ns = div_u64(swing_ns * cc->window_bytes, env->packet_bytes);
 	swing_ns = max_t(u64, swing_ns, (round->max_delay_ns - round->delay_ns) / 4);
-	/* Over several paths, much of the swing is the difference between the flow's own queues. */
+	/* Over several paths, most of the swing is the difference between the flow's own queues. */
 	if (env->multipath)
-		swing_ns /= 2;
+		swing_ns /= 4;
 
 	model->noise_ns = (7ULL * model->noise_ns + swing_ns) / 8;
 	model->step_ns = step_ns;
