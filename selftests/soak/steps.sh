@@ -150,7 +150,7 @@ ending_link_down()
 {
 	ip link set "${DEV[n]}" down
 	wait_until 10 holds_no_packets "$n"
-	kill_now doomed
+	finish_cut_off doomed
 }
 
 ending_device_deleted()
