@@ -124,12 +124,7 @@ static u32 distance(u32 a, u32 b)
 
 static void set_window(struct rxf_cc *cc, const struct rxf_cc_env *env, u64 bytes)
 {
-	cc->window_bytes = clamp_t(u64, bytes, env->packet_bytes / 32 + 1, RXF_CC_MAX_WINDOW);
-}
-
-static u64 rate_of(const struct rxf_cc_env *env, u32 bytes, u32 rtt_ns)
-{
-	return max(rxf_cc_rate(bytes, rtt_ns), rxf_cc_least_rate(env));
+	cc->window_bytes = rxf_cc_window(env, bytes);
 }
 
 static u64 jitter_ns(const struct model *model)
@@ -181,7 +176,7 @@ static void drain(struct rxf_cc *cc, const struct rxf_cc_env *env)
 		return;
 
 	if (env->now_ns >= model->drain_end_ns)
-		model->drain_rate_bps = rate_of(env, bytes * 5 / 8, rtt_ns);
+		model->drain_rate_bps = rxf_cc_pace(env, bytes * 5 / 8, rtt_ns);
 	/* Some packets must then cross the empty queue, and be timed. */
 	length_ns += rxf_cc_time(max(bytes / 4, 2 * env->packet_bytes), model->drain_rate_bps);
 	length_ns = clamp_t(u64, max(length_ns, rtt_ns * 3 / 2), MIN_DRAIN_NS,
@@ -425,7 +420,7 @@ static void set_rate(struct rxf_cc *cc, const struct rxf_cc_env *env)
 	if (model->slow_start && window >= env->packet_bytes)
 		bytes = max(bytes, 6 * (model->rtt_ns ? window : min(window, known_bytes)));
 	cc->phase = model->slow_start ? "slow-start" : "steady";
-	cc->rate_bps = rtt_ns ? rate_of(env, bytes, rtt_ns) : RXF_CC_UNPACED;
+	cc->rate_bps = rtt_ns ? rxf_cc_pace(env, bytes, rtt_ns) : RXF_CC_UNPACED;
 }
 
 /* Flows to one peer that start together share one first window: each gets half of the last. */

@@ -109,6 +109,12 @@ static inline u64 rxf_cc_least_rate(const struct rxf_cc_env *env)
 	return (u64)env->packet_bytes * BITS_PER_BYTE * RXF_CC_MIN_PACKETS_PER_SEC;
 }
 
+/* The rate at which to send @bytes in @rtt_ns, or the least rate if that is more. */
+u64 rxf_cc_pace(const struct rxf_cc_env *env, u32 bytes, u32 rtt_ns);
+
+/* @bytes, brought within the limits of a window. */
+u32 rxf_cc_window(const struct rxf_cc_env *env, u64 bytes);
+
 /* The time that @bytes take at @rate_bps, in ns. */
 static inline u64 rxf_cc_time(u32 bytes, u64 rate_bps)
 {

@@ -76,21 +76,8 @@ static const struct drain_size thorough = { 16, 2, 3 };
  */
 #define CROWDED_WINDOW 8
 
-/* The smallest window is one packet in this many round trips. */
-#define MIN_WINDOW_ROUNDS 32
 /* Loss alone, which may be a faulty link's, stops at one in this many. */
 #define LOSS_WINDOW_ROUNDS 4
-
-u32 rxf_delay_window(const struct rxf_cc_env *env, u64 bytes)
-{
-	return clamp_t(u64, bytes, env->packet_bytes / MIN_WINDOW_ROUNDS + 1,
-		       RXF_CC_MAX_WINDOW);
-}
-
-static u64 rate_of(const struct rxf_cc_env *env, u32 bytes, u32 rtt_ns)
-{
-	return max(rxf_cc_rate(bytes, rtt_ns), rxf_cc_least_rate(env));
-}
 
 u64 rxf_delay_rate(struct rxf_delay *delay, const struct rxf_cc *cc,
 		   const struct rxf_cc_env *env)
@@ -112,8 +99,7 @@ u64 rxf_delay_rate(struct rxf_delay *delay, const struct rxf_cc *cc,
 	 */
 	if (bytes > 2 * env->packet_bytes)
 		bytes += (bytes - 2 * env->packet_bytes) / 4;
-	return rate_of(env, bytes,
-		       delay->stall_ns > JUMP_NS ? env->srtt_ns : delay->last_ns);
+	return rxf_cc_pace(env, bytes, delay->stall_ns > JUMP_NS ? env->srtt_ns : delay->last_ns);
 }
 
 static void drain(struct rxf_delay *delay, const struct rxf_cc *cc,
@@ -133,7 +119,7 @@ static void drain(struct rxf_delay *delay, const struct rxf_cc *cc,
 	if (cc->rate_bps)
 		window = min(window, rxf_cc_bytes(cc->rate_bps, rtt_ns));
 	if (!rxf_delay_draining(delay))
-		delay->drain_rate_bps = rate_of(env, window * DRAIN_EIGHTHS / 8, rtt_ns);
+		delay->drain_rate_bps = rxf_cc_pace(env, window * DRAIN_EIGHTHS / 8, rtt_ns);
 
 	length_ns += rxf_cc_time(timed_bytes, delay->drain_rate_bps);
 	length_ns = max(length_ns, (u64)size->least_rounds * rtt_ns);

@@ -73,9 +73,6 @@ bool rxf_delay_overload(const struct rxf_delay *delay, const struct rxf_cc *cc,
 bool rxf_delay_cut(struct rxf_delay *delay, struct rxf_cc *cc,
 		   const struct rxf_cc_env *env, u64 bytes);
 
-/* @bytes, brought within the limits of a window. */
-u32 rxf_delay_window(const struct rxf_cc_env *env, u64 bytes);
-
 static inline bool rxf_delay_draining(const struct rxf_delay *delay)
 {
 	return delay->drain_rate_bps != 0;

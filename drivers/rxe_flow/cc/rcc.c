@@ -81,7 +81,7 @@ static u32 share_window(const struct rcc *rcc, const struct rxf_cc_env *env)
 
 	if (!rcc->share_bps)
 		return INITIAL_WINDOW * env->packet_bytes;
-	return rxf_delay_window(env, rxf_cc_bytes(rcc->share_bps, ns + ns / 4));
+	return rxf_cc_window(env, rxf_cc_bytes(rcc->share_bps, ns + ns / 4));
 }
 
 static s32 delay_error(const struct rcc *rcc, const struct rxf_cc_env *env,
@@ -120,7 +120,7 @@ static void run_pid(struct rxf_cc *cc, const struct rxf_cc_env *env,
 	window += min(env->packet_bytes, cc->window_bytes) / 3;
 	if (window < cc->window_bytes ||
 	    (round->window_used && !round->marked_bytes))
-		cc->window_bytes = rxf_delay_window(env, window);
+		cc->window_bytes = rxf_cc_window(env, window);
 }
 
 static void enter_pid(struct rxf_cc *cc, const struct rxf_cc_env *env,

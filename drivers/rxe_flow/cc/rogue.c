@@ -182,7 +182,7 @@ static void end_round(struct rxf_cc *cc, const struct rxf_cc_env *env,
 		rxf_delay_drain(&rogue->delay, cc, env);
 	if (!cut_for_loss(cc, env, round) && !rogue->starting)
 		cc->window_bytes =
-			rxf_delay_window(env, next_window(cc, env, round));
+			rxf_cc_window(env, next_window(cc, env, round));
 }
 
 static void slow_start(struct rxf_cc *cc, const struct rxf_cc_env *env,
@@ -202,7 +202,7 @@ static void slow_start(struct rxf_cc *cc, const struct rxf_cc_env *env,
 	} else if (!rogue->late_samples && !rxf_delay_draining(&rogue->delay) &&
 		   sample->inflight_bytes >= window / 2) {
 		window += min_t(u64, sample->acked_bytes, window);
-		cc->window_bytes = rxf_delay_window(env, window);
+		cc->window_bytes = rxf_cc_window(env, window);
 	}
 }
 
