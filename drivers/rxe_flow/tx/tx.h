@@ -48,9 +48,9 @@ struct rxf_tx {
 	u64 turn_ns; /* booked on the port's line; 0: nothing is */
 	u64 backoff_ns; /* the interface's queue was full */
 	u64 asked_ns; /* of the last request with AckReq */
-	u32 config_serial; /* under which the turn was booked */
 	u32 unasked; /* requests since then */
 	u32 booked_bytes;
+	u32 config_serial; /* under which the turn was booked */
 	u32 corked_for; /* packets that a batch is waiting for; 0: none is */
 	u8 limit; /* enum rxe_flow_limit */
 	u8 lane; /* goes first next time */
