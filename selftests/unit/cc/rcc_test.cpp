@@ -62,6 +62,20 @@ TEST_F(Rcc, OnlyLossWithAQueueHalves)
 
 TEST(RccFabric, SharesAreFairFiveRoundTripsAfterAJoin)
 {
+    constexpr u64 join = 100 * ms;
+    constexpr u64 settled = join + 5 * 2150 * us;
+    sim::Fabric fabric;
+    auto &port = fabric.link(sim::path_port);
+
+    fabric.crowd(rxf_cc_rcc, port, 2, ms);
+    fabric.flow(rxf_cc_rcc, {&port}, join);
+    fabric.clock.run_until(200 * ms);
+    for (const auto &flow : fabric.flows)
+        EXPECT_NEAR(flow.mbps(settled, settled + 10 * ms), 98.0 / 3, 4);
+}
+
+TEST(RccFabric, SharesStayFairThroughTheDrainAfterAJoin)
+{
     constexpr u64 join = 500 * ms;
     constexpr u64 span = 4 * ms;
 
