@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "rxe_flow/control/device.h"
+#include "rxe_flow/control/hooks.h"
 #include "rxe_flow/control/netlink.h"
 #include "rxe_flow/flow/flows.h"
 #include "rxe_flow/net/batch.h"
@@ -18,7 +19,7 @@ static int __init rxf_init(void)
 	err = rxf_crc_module_init();
 	if (err)
 		return err;
-	err = rxf_flows_module_init(rxf_stock_flow_ops.priv_size);
+	err = rxf_flows_module_init();
 	if (err)
 		goto exit_crc;
 	err = rxf_pfc_module_init();
@@ -30,11 +31,16 @@ static int __init rxf_init(void)
 	err = rxf_stock_module_init();
 	if (err)
 		goto exit_netlink;
-	err = rxf_device_module_init();
+	err = rxf_hooks_register();
 	if (err)
 		goto exit_stock;
+	err = rxf_device_module_init();
+	if (err)
+		goto exit_hooks;
 	return 0;
 
+exit_hooks:
+	rxf_hooks_unregister();
 exit_stock:
 	rxf_stock_module_exit();
 exit_netlink:
@@ -51,6 +57,7 @@ exit_crc:
 static void __exit rxf_exit(void)
 {
 	rxf_device_module_exit();
+	rxf_hooks_unregister();
 	rxf_stock_module_exit();
 	rxf_netlink_exit();
 	rxf_pfc_module_exit();
@@ -65,4 +72,3 @@ module_exit(rxf_exit);
 
 MODULE_DESCRIPTION("Congestion control, PFC and selective repeat for Soft-RoCE");
 MODULE_LICENSE("GPL");
-MODULE_SOFTDEP("pre: rdma_rxe");

@@ -115,6 +115,16 @@ enum rxe_flow_direction {
 	RXE_FLOW_DIRECTION_TX,
 };
 
+/**
+ * enum rxe_flow_driver - whose rdma_rxe a port belongs to
+ * @RXE_FLOW_DRIVER_STOCK: the distribution's
+ * @RXE_FLOW_DRIVER_ENGINE: rxeflow's own
+ */
+enum rxe_flow_driver {
+	RXE_FLOW_DRIVER_STOCK,
+	RXE_FLOW_DRIVER_ENGINE,
+};
+
 enum {
 	RXE_FLOW_A_PAD = 1,
 	RXE_FLOW_A_IFINDEX,
@@ -129,6 +139,7 @@ enum {
 	RXE_FLOW_A_EVENT,
 	RXE_FLOW_A_DIRECTION,
 	RXE_FLOW_A_PRIO,
+	RXE_FLOW_A_DRIVER,
 
 	__RXE_FLOW_A_MAX,
 	RXE_FLOW_A_MAX = (__RXE_FLOW_A_MAX - 1)

@@ -17,6 +17,7 @@ constexpr std::string_view reason_names[] = {"none", "setting", "unreliable", "n
 constexpr std::string_view limit_names[] = {"application", "window", "rate", "psn", "pause", "local-queue"};
 constexpr std::string_view event_names[] = {"settings-changed", "peer-negotiated", "fell-back", "flow-stalled", "pfc-watchdog-fired", "pfc-watchdog-restored"};
 constexpr std::string_view direction_names[] = {"rx", "tx"};
+constexpr std::string_view driver_names[] = {"stock", "engine"};
 
 constexpr Field setting_rows[] = {
     {.key = "enable", .attribute = RXE_FLOW_A_SETTINGS_ENABLE,

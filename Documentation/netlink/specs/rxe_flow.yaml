@@ -70,6 +70,12 @@ definitions:
     entries:
       - {name: rx, doc: 'those received, since they never end'}
       - {name: tx, doc: 'those sent, since the receive path has stalled'}
+  - name: driver
+    type: enum
+    doc: whose rdma_rxe a port belongs to
+    entries:
+      - {name: stock, doc: the distribution's}
+      - {name: engine, doc: rxeflow's own}
 
 attribute-sets:
   - name: rxe_flow
@@ -99,6 +105,7 @@ attribute-sets:
       - {name: event, type: u8, enum: event}
       - {name: direction, type: u8, enum: direction}
       - {name: prio, type: u8}
+      - {name: driver, type: u8, enum: driver}
 
   - name: settings
     doc: Documentation/commands.md explains each, under the same name.
@@ -251,7 +258,8 @@ operations:
         request: &port-name
           attributes: [ifindex, ibdev]
         reply: &port
-          attributes: [ifindex, ifname, ibdev, settings, link-rate, line-rate, pfc-in-hardware]
+          attributes: [ifindex, ifname, ibdev, settings, link-rate, line-rate, pfc-in-hardware,
+                       driver]
       dump:
         request: *port-name
         reply: *port

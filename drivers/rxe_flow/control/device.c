@@ -19,9 +19,12 @@
 struct rxf_device {
 	struct rxf_port port;
 	struct work_struct link_work;
+	struct list_head list_node; /* in engine_devices */
+	void (*stop)(struct rxf_port *port);
 };
 
 static u32 last_config_serial; /* under RTNL */
+static LIST_HEAD(engine_devices); /* under RTNL */
 static struct ib_client device_client;
 
 static u64 link_rate_bps(struct net_device *dev)
@@ -126,7 +129,8 @@ static int port_start(struct rxf_port *port)
 
 	dev_hold(port->ndev);
 	rxf_port_publish(port);
-	rxf_stock_start(port);
+	if (port->stock)
+		rxf_stock_start(port);
 	return 0;
 }
 
@@ -140,7 +144,7 @@ static void port_stop(struct rxf_port *port)
 	rxf_port_withdraw(port);
 	rxf_trim_listen(port, false);
 	synchronize_net();
-	rxf_stock_stop(port);
+	container_of(port, struct rxf_device, port)->stop(port);
 	rxf_flows_stop(port);
 	rxf_pfc_stop(port);
 
@@ -159,48 +163,83 @@ static void device_free(struct rxf_device *device)
 	kfree(device);
 }
 
-static int client_add(struct ib_device *ibdev)
+struct rxf_port *rxf_device_attach(struct ib_device *ibdev, const struct rxf_flow_ops *ops,
+				   void (*stop)(struct rxf_port *port))
 {
-	struct rxf_device *device;
+	struct rxf_device *device = kzalloc(sizeof(*device), GFP_KERNEL);
 	struct rxf_port *port;
 	int err;
 
-	if (ibdev->ops.driver_id != RDMA_DRIVER_RXE)
-		return -EOPNOTSUPP;
-
-	device = kzalloc(sizeof(*device), GFP_KERNEL);
 	if (!device || rxf_port_init(&device->port)) {
 		kfree(device);
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 	}
 	port = &device->port;
 	port->ibdev = ibdev;
 	port->events = &rxf_netlink_events;
+	device->stop = stop;
 	INIT_WORK(&device->link_work, link_changed);
+	INIT_LIST_HEAD(&device->list_node);
 
-	err = rxf_flows_create(port, &rxf_stock_flow_ops) ?: rxf_stock_create(port);
+	err = rxf_flows_create(port, ops);
+	if (!err && ops == &rxf_stock_flow_ops)
+		err = rxf_stock_create(port);
 	if (!err) {
 		rtnl_lock();
 		err = port_start(port);
+		if (!err && !port->stock)
+			list_add(&device->list_node, &engine_devices);
 		rtnl_unlock();
 	}
-	if (err) {
-		ibdev_warn(ibdev, "rxe_flow cannot attach: %pe\n", ERR_PTR(err));
-		device_free(device);
-		return err;
-	}
-	ib_set_client_data(ibdev, &device_client, device);
+	if (!err)
+		return port;
+	ibdev_warn(ibdev, "rxe_flow cannot attach: %pe\n", ERR_PTR(err));
+	device_free(device);
+	return ERR_PTR(err);
+}
+EXPORT_SYMBOL_GPL(rxf_device_attach);
+
+void rxf_device_detach(struct rxf_port *port)
+{
+	struct rxf_device *device = container_of(port, struct rxf_device, port);
+
+	rtnl_lock();
+	port_stop(port);
+	list_del(&device->list_node);
+	rtnl_unlock();
+	device_free(device);
+}
+EXPORT_SYMBOL_GPL(rxf_device_detach);
+
+/* The engine's devices have rxe's id too, and have attached before any client sees them. */
+static bool is_stock(const struct ib_device *ibdev)
+{
+	bool stock = ibdev->ops.driver_id == RDMA_DRIVER_RXE;
+	const struct rxf_device *device;
+
+	rtnl_lock();
+	list_for_each_entry(device, &engine_devices, list_node)
+		stock &= device->port.ibdev != ibdev;
+	rtnl_unlock();
+	return stock;
+}
+
+static int client_add(struct ib_device *ibdev)
+{
+	struct rxf_port *port;
+
+	if (!is_stock(ibdev))
+		return -EOPNOTSUPP;
+	port = rxf_device_attach(ibdev, &rxf_stock_flow_ops, rxf_stock_stop);
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+	ib_set_client_data(ibdev, &device_client, port);
 	return 0;
 }
 
-static void client_remove(struct ib_device *ibdev, void *data)
+static void client_remove(struct ib_device *ibdev, void *port)
 {
-	struct rxf_device *device = data;
-
-	rtnl_lock();
-	port_stop(&device->port);
-	rtnl_unlock();
-	device_free(device);
+	rxf_device_detach(port);
 }
 
 static struct ib_client device_client = {
@@ -219,8 +258,13 @@ static int netdev_event(struct notifier_block *block, unsigned long event,
 		return NOTIFY_DONE;
 
 	/* UC and UD packets point at their netdev without holding it. */
-	if (event == NETDEV_DOWN || event == NETDEV_UNREGISTER)
-		rxf_stock_link_down(port, dev == port->ndev ? 0 : dev->ifindex);
+	if (event == NETDEV_DOWN || event == NETDEV_UNREGISTER) {
+		int ifindex = dev == port->ndev ? 0 : dev->ifindex;
+
+		rxf_flows_link_down(port, ifindex);
+		if (port->stock)
+			rxf_stock_link_down(port, ifindex);
+	}
 	if (dev != port->ndev)
 		return NOTIFY_DONE;
 

@@ -153,6 +153,9 @@ static int put_port(struct sk_buff *skb, struct rxf_port *port)
 	if (nla_put_u8(skb, RXE_FLOW_A_PFC_IN_HARDWARE,
 		       rxf_pfc_in_hardware(port)))
 		return -EMSGSIZE;
+	if (nla_put_u8(skb, RXE_FLOW_A_DRIVER,
+		       port->stock ? RXE_FLOW_DRIVER_STOCK : RXE_FLOW_DRIVER_ENGINE))
+		return -EMSGSIZE;
 	return rxf_netlink_put_settings(skb, port);
 }
 

@@ -6,7 +6,13 @@
 #ifndef RXF_FLOW_H
 #define RXF_FLOW_H
 
+#include "rxe_flow/net/frame.h"
 #include "rxe_flow/tx/source.h"
+
+/* The most that a driver's part of a flow can be. */
+#define RXF_FLOW_PRIV_SIZE 288
+/* Destroying a QP of stock rxe waits for its UC or UD packets, so they cannot wait long. */
+#define RXF_UNRELIABLE_LIFETIME_NS (500 * NSEC_PER_MSEC)
 
 struct rxf_flow;
 
@@ -18,21 +24,28 @@ struct rxf_flow_attr {
 	u8 type; /* enum rxe_flow_qp_type */
 };
 
-/* All but deliver() are called under the flow's lock. */
+/*
+ * All but deliver() are called under the flow's lock. A driver has either receive(), or
+ * arrived() and a UDP socket to which standard requests go on.
+ */
 struct rxf_flow_ops {
-	size_t priv_size; /* of the driver's part of a flow */
 	/* Before anybody else can find @flow. @ctx has no settings and no time yet. */
 	void (*init)(struct rxf_ctx *ctx, struct rxf_flow *flow, void *arg);
 	struct rxf_source source;
+	/* Executes the RC or UC packet that is next. It is intact and linear, and stays ours. */
+	void (*receive)(struct rxf_ctx *ctx, const struct sk_buff *skb);
 	/* An intact response is next, or a request that is not mid-message. False drops it. */
 	bool (*arrived)(struct rxf_ctx *ctx, struct sk_buff *skb, const struct rxf_roce *roce);
-	/* Consumes packets that came in by @ifindex. One CPU at a time does so for a flow. */
+	/*
+	 * Consumes packets that came in by @ifindex. One CPU at a time does so for a flow.
+	 * Where there is receive(), they are those that have no flow, and are intact.
+	 */
 	void (*deliver)(struct rxf_port *port, int ifindex, struct sk_buff_head *packets);
 	/* What was taken will not arrive. Take @responses back, or if it is NULL drop all. */
 	void (*requeue)(struct rxf_ctx *ctx, struct sk_buff_head *responses);
-	void (*abort)(struct rxf_ctx *ctx); /* a request cannot be sent on this path */
+	void (*abort)(struct rxf_ctx *ctx); /* an RC request cannot be sent on this path */
 	void (*timer)(struct rxf_ctx *ctx);
-	bool (*is_window_full)(struct rxf_ctx *ctx); /* for reports */
+	bool (*is_window_full)(struct rxf_ctx *ctx); /* of an RC flow, for reports */
 	void (*destroy)(struct rxf_ctx *ctx); /* nothing is called after this */
 };
 
@@ -44,7 +57,7 @@ void rxf_flow_close(struct rxf_flow *flow);
 
 /* These need RCU, or that nobody can close a flow. Only RC and UC flows have a QP number. */
 struct rxf_flow *rxf_flow_find(struct rxf_port *port, u32 local_qpn);
-struct rxf_flow *rxf_flow_next(struct rxf_port *port, unsigned long *id);
+struct rxf_flow *rxf_flow_next(struct rxf_port *port, unsigned long *local_qpn);
 void *rxf_flow_priv(struct rxf_flow *flow);
 
 /* Needs RCU and bottom halves off. Fails if the flow is closed. */
@@ -59,7 +72,27 @@ void rxf_flow_push(struct rxf_ctx *ctx, enum rxf_lane lane);
 /* Unlocks after a mere look. Anything that taking the lock made due is left to the timer. */
 void rxf_flow_unlock_later(struct rxf_ctx *ctx);
 
+/*
+ * A UD packet by way of skb->dev, for which flows come and go by themselves. The first
+ * returns false if no flow will take it; the second then sends it at once. They need RCU,
+ * bottom halves off, and that one CPU at a time sends for a QP.
+ */
+bool rxf_datagram_queue(struct rxf_port *port, struct sk_buff *skb, const struct rxf_roce *roce);
+void rxf_datagram_send(struct rxf_port *port, struct sk_buff *skb);
+
 /* The rest needs the lock. */
+
+/* Fills in the rxf_tx_cb of a packet that the driver has just made. */
+void rxf_flow_issue(struct rxf_ctx *ctx, struct sk_buff *skb, bool sent_before);
+
+/* Drops, uncharges and counts the packets in @queue. */
+void rxf_flow_purge(struct rxf_ctx *ctx, struct sk_buff_head *queue);
+
+/* Whether the first UC or UD packet in @queue is too old. If not, sets the timer for that. */
+bool rxf_flow_has_expired(struct rxf_ctx *ctx, const struct sk_buff_head *queue);
+
+/* Whether anything but the driver limits the packets in flight. */
+bool rxf_flow_has_window(struct rxf_ctx *ctx);
 
 /* Has ops->timer() called no later than @when_ns, once the flow has run. */
 void rxf_flow_set_timer(struct rxf_ctx *ctx, u64 when_ns);

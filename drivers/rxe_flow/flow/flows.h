@@ -5,13 +5,16 @@
 
 #include "flow.h"
 
-int rxf_flows_module_init(size_t priv_size);
+int rxf_flows_module_init(void);
 void rxf_flows_module_exit(void);
 
 int rxf_flows_create(struct rxf_port *port, const struct rxf_flow_ops *ops);
-/* Call once no packet can reach @port and every flow is closed. Sleeps. */
+/* Call once no packet can reach @port and the driver has closed its flows. Sleeps. */
 void rxf_flows_stop(struct rxf_port *port);
 void rxf_flows_destroy(struct rxf_port *port);
+
+/* Drops the UD packets held for the netdev @ifindex, or for any if it is 0. Sleeps. */
+void rxf_flows_link_down(struct rxf_port *port, int ifindex);
 
 u32 rxf_flows_count(const struct rxf_port *port);
 

@@ -86,17 +86,28 @@ void rxf_flow_inject(struct rxf_ctx *ctx, struct sk_buff *skb)
 	__skb_queue_tail(&flow->ready, skb);
 }
 
-/* Consumes the RC packet that is next. A response has been found intact. */
+/* Whether the driver relies on us to have checked the ICRC. */
+static bool needs_check(const struct rxf_flow *flow, const struct rxf_roce *roce)
+{
+	return flow->ops->receive || rxf_roce_is_response(roce);
+}
+
+/* Consumes the packet that is next. It has had any check that it needs. */
 static void make_ready(struct arrival *arrival, struct sk_buff *skb, const struct rxf_roce *roce)
 {
 	struct rxf_flow *flow = arrival->flow;
 	struct rxf_ctx *ctx = &arrival->ctx;
 
-	if (roce->kind != RXF_ROCE_REQUEST && !flow->tx.extended) {
+	if (rxf_roce_is_response(roce) && !flow->tx.extended) {
 		rxf_tx_response(ctx, &flow->tx, roce);
 		rxf_mode_answered(flow);
-	} else if (unlikely(flow->tx.meter.timed) && roce->kind != RXF_ROCE_REQUEST) {
+	} else if (unlikely(flow->tx.meter.timed) && rxf_roce_is_response(roce)) {
 		rxf_tx_meter(ctx, &flow->tx, roce);
+	}
+	if (flow->ops->receive) {
+		flow->ops->receive(ctx, skb);
+		arrival->news = true;
+		return consume_skb(skb);
 	}
 	if ((roce->kind != RXF_ROCE_REQUEST || !rxf_roce_is_middle(roce)) &&
 	    !flow->ops->arrived(ctx, skb, roce)) {
@@ -159,9 +170,9 @@ static void drop_corrupt(struct rxf_port *port, struct sk_buff *skb)
 	drop_malformed(port, skb);
 }
 
-/* The driver must see responses in the order in which it has judged them, so they skip UDP. */
-static void receive_response(struct arrival *arrival, struct sk_buff *skb,
-			     const struct rxf_roce *roce)
+/* The driver must see these in the order in which it has judged them, so they skip UDP. */
+static void receive_checked(struct arrival *arrival, struct sk_buff *skb,
+			    const struct rxf_roce *roce)
 {
 	if (!rxf_skb_is_intact(skb))
 		return drop_corrupt(arrival->port, skb);
@@ -194,14 +205,21 @@ static bool receive_standard(struct arrival *arrival, struct sk_buff *skb)
 		/* No flow takes an interest. */
 	} else if (!lock_flow(arrival, skb, roce.qpn)) {
 		rxf_count(arrival->port, rx_unknown_flow);
-	} else if (!rxf_roce_is_response(&roce) || !rxf_conn_is_rc(&arrival->flow->conn)) {
+	} else if (!needs_check(arrival->flow, &roce) ||
+		   rxf_roce_is_rc(&roce) != rxf_conn_is_rc(&arrival->flow->conn)) {
 		observe_standard(arrival, skb, &roce);
 	} else {
-		receive_response(arrival, skb, &roce);
+		receive_checked(arrival, skb, &roce);
 		return false;
 	}
 	rxf_count(arrival->port, rx_standard_packets);
-	return true;
+	if (!arrival->port->flows->ops->receive)
+		return true;
+	if (rxf_skb_is_intact(skb))
+		deliver_alone(arrival, skb);
+	else
+		drop_corrupt(arrival->port, skb);
+	return false;
 }
 
 static void hear_peer(struct rxf_peer *peer)
@@ -310,7 +328,7 @@ static bool starts_response(const struct sk_buff *skb, const struct rxf_wire *wi
 static void receive_without_flow(struct arrival *arrival, struct sk_buff *skb,
 				 const struct rxf_wire *wire, u32 header_len)
 {
-	if (wire->opcode != RXF_WIRE_DATA ||
+	if (arrival->port->flows->ops->receive || wire->opcode != RXF_WIRE_DATA ||
 	    (wire->flags & (RXF_DATA_ATTEMPT | RXF_DATA_MORE | RXF_DATA_JOIN)) ||
 	    starts_response(skb, wire, header_len) || rxf_flow_find(arrival->port, wire->qpn) ||
 	    rxf_rx_restore(skb, wire, header_len))
@@ -355,7 +373,7 @@ static void receive_restored(struct arrival *arrival, struct sk_buff *skb)
 	if (rxf_roce_parse(&roce, rxf_skb_payload(skb), rxf_skb_payload_len(skb)) ||
 	    !rxf_roce_is_rc(&roce) || roce.qpn != arrival->flow->conn.local_qpn)
 		drop_malformed(arrival->port, skb);
-	else if (roce.kind != RXF_ROCE_REQUEST && !rxf_skb_icrc_valid(skb))
+	else if (needs_check(arrival->flow, &roce) && !rxf_skb_icrc_valid(skb))
 		drop_corrupt(arrival->port, skb);
 	else
 		make_ready(arrival, skb, &roce);

@@ -8,7 +8,8 @@ static enum rxe_flow_limit limit_of(struct rxf_ctx *ctx)
 	const struct rxf_flow *flow = rxf_flow_of(ctx);
 
 	/* Having nothing to send is the driver's doing if it has run out of PSNs. */
-	if (flow->tx.limit == RXE_FLOW_LIMIT_APPLICATION && flow->ops->is_window_full(ctx))
+	if (flow->tx.limit == RXE_FLOW_LIMIT_APPLICATION && rxf_conn_is_rc(ctx->conn) &&
+	    flow->ops->is_window_full(ctx))
 		return RXE_FLOW_LIMIT_PSN;
 	return flow->tx.limit;
 }

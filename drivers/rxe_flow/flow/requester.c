@@ -12,6 +12,22 @@ void rxf_flow_rewind(struct rxf_ctx *ctx, u32 psn, enum rxf_rewind_cause cause)
 	else
 		rxf_tx_rewind(ctx, tx, psn, cause);
 }
+EXPORT_SYMBOL_GPL(rxf_flow_rewind);
+
+void rxf_flow_issue(struct rxf_ctx *ctx, struct sk_buff *skb, bool sent_before)
+{
+	RXF_TX_CB(skb)->issued_ns = sent_before ? 0 : ctx->now_ns;
+	rxf_roce_parse(&RXF_TX_CB(skb)->roce, rxf_skb_payload(skb), rxf_skb_payload_len(skb));
+}
+EXPORT_SYMBOL_GPL(rxf_flow_issue);
+
+bool rxf_flow_has_window(struct rxf_ctx *ctx)
+{
+	const struct rxf_tx *tx = &rxf_flow_of(ctx)->tx;
+
+	return tx->extended || tx->cc.window_bytes != RXF_CC_NO_WINDOW;
+}
+EXPORT_SYMBOL_GPL(rxf_flow_has_window);
 
 bool rxf_flow_delays_responses(struct rxf_ctx *ctx)
 {
@@ -39,6 +55,7 @@ void rxf_flow_delays(struct rxf_ctx *ctx, struct rxf_flow_delays *delays)
 	tx->credit_ns = 0;
 	tx->peer_delaying = false;
 }
+EXPORT_SYMBOL_GPL(rxf_flow_delays);
 
 enum rxf_flow_remedy rxf_flow_timeout(struct rxf_ctx *ctx, bool last)
 {
@@ -51,3 +68,4 @@ enum rxf_flow_remedy rxf_flow_timeout(struct rxf_ctx *ctx, bool last)
 	rxf_count(ctx->port, rxe_rounds_suppressed);
 	return RXF_REMEDY_WAIT;
 }
+EXPORT_SYMBOL_GPL(rxf_flow_timeout);

@@ -40,6 +40,7 @@ bool rxf_flow_lock(struct rxf_ctx *ctx, struct rxf_flow *flow)
 	__release(&flow->lock);
 	return true;
 }
+EXPORT_SYMBOL_GPL(rxf_flow_lock);
 
 void rxf_flow_unlock_later(struct rxf_ctx *ctx)
 {
@@ -63,11 +64,13 @@ void rxf_flow_set_timer(struct rxf_ctx *ctx, u64 when_ns)
 
 	flow->driver_ns = min(flow->driver_ns, when_ns);
 }
+EXPORT_SYMBOL_GPL(rxf_flow_set_timer);
 
 void rxf_flow_stop_timer(struct rxf_ctx *ctx)
 {
 	rxf_flow_of(ctx)->driver_ns = U64_MAX;
 }
+EXPORT_SYMBOL_GPL(rxf_flow_stop_timer);
 
 void rxf_flow_requeue(struct rxf_ctx *ctx, bool keep_responses)
 {
@@ -154,7 +157,7 @@ static bool prepare_standard(struct rxf_ctx *ctx, struct rxf_departure *departur
 	net_warn_ratelimited("%s: %s: a packet of %u bytes exceeds the path MTU of %u to %pI6c, and only extended mode can split it\n",
 			     KBUILD_MODNAME, ctx->port->ndev->name, frame->len,
 			     READ_ONCE(flow->conn.peer->path_mtu), &flow->conn.peer->addrs.remote);
-	if (!departure->original || rxf_lane_of(departure->original) == RXF_REQUESTS)
+	if (departure->original && rxf_lane_of(departure->original) == RXF_REQUESTS)
 		flow->ops->abort(ctx);
 	return true;
 }
@@ -293,6 +296,7 @@ void rxf_flow_run(struct rxf_ctx *ctx)
 	struct rxf_flow *flow = rxf_flow_of(ctx);
 
 	flow->active = true;
+	flow->requested |= !!ctx->conn->backlog[RXF_REQUESTS].packets;
 	/* Deliver first: the driver may answer at once, and feedback can ride along. */
 	deliver(ctx);
 	if (!flow->sending && !rest(ctx))
@@ -301,6 +305,7 @@ void rxf_flow_run(struct rxf_ctx *ctx)
 	rxf_flow_wake_at(flow, flow->driver_ns);
 	rxf_flow_unlock(ctx);
 }
+EXPORT_SYMBOL_GPL(rxf_flow_run);
 
 /*
  * Whether the packet just added changes nothing: those ahead of it are already
@@ -319,8 +324,6 @@ static bool can_wait(struct rxf_ctx *ctx, const struct rxf_backlog *backlog)
 
 void rxf_flow_push(struct rxf_ctx *ctx, enum rxf_lane lane)
 {
-	if (lane == RXF_REQUESTS)
-		rxf_flow_of(ctx)->requested = true;
 	if (can_wait(ctx, &ctx->conn->backlog[lane]))
 		rxf_flow_unlock(ctx);
 	else

@@ -11,12 +11,13 @@
 #include "rxe_flow/rx/rx.h"
 #include "rxe_flow/tx/tx.h"
 
-/* Both tables are read under RCU. */
+/* The tables are read under RCU. */
 struct rxf_flows {
 	struct rxf_port *port;
 	const struct rxf_flow_ops *ops;
 	struct xarray by_id;
-	struct xarray by_qpn;
+	struct xarray by_qpn; /* the driver's flows */
+	struct rhashtable datagrams; /* the others */
 	atomic_t count;
 	struct delayed_work idle_work;
 };
@@ -69,6 +70,13 @@ static inline struct rxf_flow *rxf_flow_of(const struct rxf_ctx *ctx)
 {
 	return container_of(ctx->conn, struct rxf_flow, conn);
 }
+
+struct rxf_flow *rxf_flow_create(struct rxf_port *port, const struct rxf_flow_ops *ops,
+				 const struct rxf_flow_attr *attr, void *arg);
+
+int rxf_datagrams_init(struct rxf_flows *flows);
+/* Closes the UD flows that have been idle since the last call, or @all. One caller at a time. */
+void rxf_datagrams_reap(struct rxf_flows *flows, bool all);
 
 /* Makes sure that the flow runs no later than @when_ns. */
 void rxf_flow_wake_at(struct rxf_flow *flow, u64 when_ns);

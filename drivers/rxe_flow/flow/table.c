@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A port's table of flows, and a flow's life from opening to closing. */
+#include <linux/rhashtable.h>
 #include <linux/wait_bit.h>
 
 #include "state.h"
@@ -9,9 +10,9 @@
 
 static struct kmem_cache *flow_cache;
 
-int rxf_flows_module_init(size_t priv_size)
+int rxf_flows_module_init(void)
 {
-	flow_cache = kmem_cache_create("rxf_flow", sizeof(struct rxf_flow) + priv_size, 0,
+	flow_cache = kmem_cache_create("rxf_flow", sizeof(struct rxf_flow) + RXF_FLOW_PRIV_SIZE, 0,
 				       SLAB_HWCACHE_ALIGN, NULL);
 	return flow_cache ? 0 : -ENOMEM;
 }
@@ -28,9 +29,9 @@ struct rxf_flow *rxf_flow_find(struct rxf_port *port, u32 local_qpn)
 	return xa_load(&port->flows->by_qpn, local_qpn);
 }
 
-struct rxf_flow *rxf_flow_next(struct rxf_port *port, unsigned long *id)
+struct rxf_flow *rxf_flow_next(struct rxf_port *port, unsigned long *local_qpn)
 {
-	return xa_find_after(&port->flows->by_id, id, ULONG_MAX, XA_PRESENT);
+	return xa_find_after(&port->flows->by_qpn, local_qpn, ULONG_MAX, XA_PRESENT);
 }
 
 void *rxf_flow_priv(struct rxf_flow *flow)
@@ -51,7 +52,7 @@ static void walk_flows(struct rxf_port *port, void (*work)(struct rxf_flow *flow
 
 	do {
 		rcu_read_lock();
-		flow = rxf_flow_next(port, &id);
+		flow = xa_find_after(&port->flows->by_id, &id, ULONG_MAX, XA_PRESENT);
 		if (flow) {
 			spin_lock_bh(&flow->lock);
 			work(flow);
@@ -75,6 +76,7 @@ static void idle_work(struct work_struct *work)
 {
 	struct rxf_flows *flows = container_of(to_delayed_work(work), struct rxf_flows, idle_work);
 
+	rxf_datagrams_reap(flows, false);
 	walk_flows(flows->port, shrink_if_idle);
 	rxf_peers_reap(flows->port, false);
 	if (READ_ONCE(flows->port->peer_count))
@@ -114,6 +116,10 @@ int rxf_flows_create(struct rxf_port *port, const struct rxf_flow_ops *ops)
 
 	if (!flows)
 		return -ENOMEM;
+	if (rxf_datagrams_init(flows)) {
+		kfree(flows);
+		return -ENOMEM;
+	}
 	flows->port = port;
 	flows->ops = ops;
 	xa_init_flags(&flows->by_id, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_BH);
@@ -126,6 +132,7 @@ int rxf_flows_create(struct rxf_port *port, const struct rxf_flow_ops *ops)
 void rxf_flows_stop(struct rxf_port *port)
 {
 	cancel_delayed_work_sync(&port->flows->idle_work);
+	rxf_datagrams_reap(port->flows, true);
 	say_goodbye(port);
 	rxf_peers_reap(port, true);
 }
@@ -136,6 +143,7 @@ void rxf_flows_destroy(struct rxf_port *port)
 		return;
 	xa_destroy(&port->flows->by_id);
 	xa_destroy(&port->flows->by_qpn);
+	rhashtable_destroy(&port->flows->datagrams);
 	kfree(port->flows);
 }
 
@@ -172,7 +180,6 @@ static void flow_init(struct rxf_flow *flow, struct rxf_peer *peer,
 		      const struct rxf_flow_attr *attr)
 {
 	spin_lock_init(&flow->lock);
-	flow->ops = peer->port->flows->ops;
 	flow->conn = (struct rxf_conn){
 		.port = peer->port,
 		.peer = peer,
@@ -238,7 +245,8 @@ static bool count_in(struct rxf_port *port)
 	return false;
 }
 
-struct rxf_flow *rxf_flow_open(struct rxf_port *port, const struct rxf_flow_attr *attr, void *arg)
+struct rxf_flow *rxf_flow_create(struct rxf_port *port, const struct rxf_flow_ops *ops,
+				 const struct rxf_flow_attr *attr, void *arg)
 {
 	/* Only a UD flow is opened by a packet. Storage may be reconnecting to free memory. */
 	gfp_t gfp = (attr->type == RXE_FLOW_QP_TYPE_UD ? GFP_ATOMIC : GFP_NOIO) | __GFP_NOWARN;
@@ -254,6 +262,7 @@ struct rxf_flow *rxf_flow_open(struct rxf_port *port, const struct rxf_flow_attr
 	peer = rxf_peer_get(port, &attr->addrs);
 	if (!peer)
 		goto free_flow;
+	flow->ops = ops;
 	flow_init(flow, peer, attr);
 
 	if (xa_alloc_bh(&flows->by_id, &flow->id, NULL, xa_limit_31b, gfp))
@@ -274,6 +283,12 @@ count_out:
 	rxf_count(port, alloc_failures);
 	return NULL;
 }
+
+struct rxf_flow *rxf_flow_open(struct rxf_port *port, const struct rxf_flow_attr *attr, void *arg)
+{
+	return rxf_flow_create(port, port->flows->ops, attr, arg);
+}
+EXPORT_SYMBOL_GPL(rxf_flow_open);
 
 /* Sends a part of what is left, or ends the flow if nothing is. Returns whether it has ended. */
 static bool close_step(struct rxf_flow *flow)
@@ -325,3 +340,4 @@ void rxf_flow_close(struct rxf_flow *flow)
 	rxf_count(port, flows_removed);
 	call_rcu(&flow->rcu, flow_free);
 }
+EXPORT_SYMBOL_GPL(rxf_flow_close);

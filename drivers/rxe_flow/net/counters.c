@@ -33,6 +33,7 @@ static const struct {
 	COUNTER(rx_beyond_window),
 	COUNTER(rx_hole_timeouts),
 	COUNTER(rx_obsolete_responses),
+	COUNTER(rx_unreliable_drops),
 	COUNTER(rx_trimmed),
 	COUNTER(rx_challenged),
 	COUNTER(lost_packets),

@@ -33,6 +33,7 @@ struct rxf_counters {
 	u64 rx_beyond_window;
 	u64 rx_hole_timeouts;
 	u64 rx_obsolete_responses;
+	u64 rx_unreliable_drops;
 	u64 rx_trimmed;
 	u64 rx_challenged;
 	u64 lost_packets;

@@ -35,13 +35,23 @@ static noinline u32 hash_update(u32 crc, const u8 *data, u32 len)
 	return crypto_shash_update(desc, data, len) ? crc32_le(crc, data, len) : *state;
 }
 
-bool rxf_skb_icrc_valid(const struct sk_buff *skb)
+static u32 icrc_of(const struct sk_buff *skb)
 {
-	u32 head_len, crc, len = skb->len - RXF_ICRC_LEN;
+	u32 head_len, crc = rxf_icrc_start(skb->data, &head_len);
+	u32 len = skb->len - RXF_ICRC_LEN - head_len;
 
 	if (RXF_CRC32_IS_ACCELERATED || len < MIN_ACCELERATED_LEN)
-		return rxf_icrc_valid(skb->data, skb->len);
-	crc = rxf_icrc_start(skb->data, &head_len);
-	return ~hash_update(crc, skb->data + head_len, len - head_len) ==
-	       get_unaligned_le32(skb->data + len);
+		return ~crc32_le(crc, skb->data + head_len, len);
+	return ~hash_update(crc, skb->data + head_len, len);
 }
+
+bool rxf_skb_icrc_valid(const struct sk_buff *skb)
+{
+	return icrc_of(skb) == get_unaligned_le32(skb_tail_pointer(skb) - RXF_ICRC_LEN);
+}
+
+void rxf_skb_icrc_seal(struct sk_buff *skb)
+{
+	put_unaligned_le32(icrc_of(skb), skb_tail_pointer(skb) - RXF_ICRC_LEN);
+}
+EXPORT_SYMBOL_GPL(rxf_skb_icrc_seal);

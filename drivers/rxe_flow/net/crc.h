@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Checks an ICRC with the CPU's help, on kernels whose crc32_le() has none too. */
+/* Computes an ICRC with the CPU's help, on kernels whose crc32_le() has none too. */
 #ifndef RXF_CRC_H
 #define RXF_CRC_H
 
@@ -10,5 +10,6 @@ void rxf_crc_module_exit(void);
 
 /* @skb is a linear RoCEv2 packet. */
 bool rxf_skb_icrc_valid(const struct sk_buff *skb);
+void rxf_skb_icrc_seal(struct sk_buff *skb);
 
 #endif /* RXF_CRC_H */

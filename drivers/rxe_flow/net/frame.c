@@ -7,10 +7,10 @@
 #include "port.h"
 #include "spare.h"
 
-static void write_ip(struct sk_buff *skb, const struct rxf_peer *peer,
+static void write_ip(struct sk_buff *skb, const struct rxf_addrs *addrs,
 		     const struct rxf_envelope *envelope)
 {
-	if (peer->v4) {
+	if (rxf_skb_is_v4(skb)) {
 		*ip_hdr(skb) = (struct iphdr){
 			.version = 4,
 			.ihl = sizeof(struct iphdr) / 4,
@@ -19,8 +19,8 @@ static void write_ip(struct sk_buff *skb, const struct rxf_peer *peer,
 			.frag_off = htons(IP_DF),
 			.ttl = envelope->ttl,
 			.protocol = IPPROTO_UDP,
-			.saddr = peer->addrs.local.s6_addr32[3],
-			.daddr = peer->addrs.remote.s6_addr32[3],
+			.saddr = addrs->local.s6_addr32[3],
+			.daddr = addrs->remote.s6_addr32[3],
 		};
 	} else {
 		struct ipv6hdr *ip = ipv6_hdr(skb);
@@ -28,30 +28,30 @@ static void write_ip(struct sk_buff *skb, const struct rxf_peer *peer,
 		ip6_flow_hdr(ip, envelope->tos, 0);
 		ip->nexthdr = IPPROTO_UDP;
 		ip->hop_limit = envelope->ttl;
-		ip->saddr = peer->addrs.local;
-		ip->daddr = peer->addrs.remote;
+		ip->saddr = addrs->local;
+		ip->daddr = addrs->remote;
 	}
 }
 
-struct sk_buff *rxf_frame_alloc(struct rxf_peer *peer,
-				const struct rxf_envelope *envelope, u32 len,
-				bool whole)
+struct sk_buff *rxf_frame_alloc(struct rxf_port *port, const struct rxf_addrs *addrs,
+				const struct rxf_envelope *envelope, u32 len, bool whole)
 {
-	u32 ip_len = rxf_ip_len(peer->v4);
+	bool v4 = ipv6_addr_v4mapped(&addrs->remote);
+	u32 ip_len = rxf_ip_len(v4);
 	u32 headers = ip_len + sizeof(struct udphdr);
 	struct sk_buff *skb = rxf_spare_get(headers + len, whole);
 
 	if (!skb) {
-		rxf_count(peer->port, alloc_failures);
+		rxf_count(port, alloc_failures);
 		return NULL;
 	}
 
 	memset(skb->cb, 0, sizeof(skb->cb));
 	__skb_put(skb, headers + len);
-	skb->protocol = htons(peer->v4 ? ETH_P_IP : ETH_P_IPV6);
+	skb->protocol = htons(v4 ? ETH_P_IP : ETH_P_IPV6);
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, ip_len);
-	write_ip(skb, peer, envelope);
+	write_ip(skb, addrs, envelope);
 	*udp_hdr(skb) = (struct udphdr){
 		.source = htons(envelope->source_port),
 		.dest = htons(RXF_ROCE_PORT),
@@ -59,6 +59,7 @@ struct sk_buff *rxf_frame_alloc(struct rxf_peer *peer,
 	rxf_skb_set_lengths(skb);
 	return skb;
 }
+EXPORT_SYMBOL_GPL(rxf_frame_alloc);
 
 void rxf_frame_checksum(struct sk_buff *skb)
 {

@@ -18,9 +18,8 @@ struct rxf_envelope {
  * and no UDP checksum yet. @whole is as for rxf_spare_get(). Needs bottom halves
  * off.
  */
-struct sk_buff *rxf_frame_alloc(struct rxf_peer *peer,
-				const struct rxf_envelope *envelope, u32 len,
-				bool whole);
+struct sk_buff *rxf_frame_alloc(struct rxf_port *port, const struct rxf_addrs *addrs,
+				const struct rxf_envelope *envelope, u32 len, bool whole);
 
 /* Has the UDP checksum filled in on the way out. */
 void rxf_frame_checksum(struct sk_buff *skb);

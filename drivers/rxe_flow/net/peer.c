@@ -135,42 +135,54 @@ static void note_mtu(struct rxf_peer *peer, u32 mtu)
 }
 
 /* The look-ups are rxe's, with the port added for IPsec's selectors. */
-static struct dst_entry *route4(struct rxf_peer *peer)
+static struct dst_entry *route4(struct net *net, const struct rxf_addrs *addrs)
 {
 	struct flowi4 fl = {
-		.flowi4_oif = peer->addrs.ifindex,
+		.flowi4_oif = addrs->ifindex,
 		.flowi4_proto = IPPROTO_UDP,
-		.saddr = peer->addrs.local.s6_addr32[3],
-		.daddr = peer->addrs.remote.s6_addr32[3],
+		.saddr = addrs->local.s6_addr32[3],
+		.daddr = addrs->remote.s6_addr32[3],
 		.fl4_dport = htons(RXF_ROCE_PORT),
 	};
-	struct rtable *rt = ip_route_output_key(peer->port->net, &fl);
+	struct rtable *rt = ip_route_output_key(net, &fl);
 
-	if (IS_ERR(rt))
-		return NULL;
-	dst_cache_set_ip4(&peer->route, &rt->dst, fl.saddr);
-	return &rt->dst;
+	return IS_ERR(rt) ? NULL : &rt->dst;
 }
 
-static struct dst_entry *route6(struct rxf_peer *peer)
+static struct dst_entry *route6(struct net *net, const struct rxf_addrs *addrs)
 {
 #if IS_ENABLED(CONFIG_IPV6)
 	struct flowi6 fl = {
-		.flowi6_oif = peer->addrs.ifindex,
+		.flowi6_oif = addrs->ifindex,
 		.flowi6_proto = IPPROTO_UDP,
-		.saddr = peer->addrs.local,
-		.daddr = peer->addrs.remote,
+		.saddr = addrs->local,
+		.daddr = addrs->remote,
 		.fl6_dport = htons(RXF_ROCE_PORT),
 	};
-	struct dst_entry *dst = ip6_dst_lookup_flow(peer->port->net, NULL, &fl,
-						    NULL);
+	struct dst_entry *dst = ip6_dst_lookup_flow(net, NULL, &fl, NULL);
 
-	if (!IS_ERR(dst)) {
-		dst_cache_set_ip6(&peer->route, dst, &fl.saddr);
+	if (!IS_ERR(dst))
 		return dst;
-	}
 #endif
 	return NULL;
+}
+
+static struct dst_entry *route(struct net *net, const struct rxf_addrs *addrs)
+{
+	return ipv6_addr_v4mapped(&addrs->remote) ? route4(net, addrs) : route6(net, addrs);
+}
+
+static struct dst_entry *cache_route(struct rxf_peer *peer)
+{
+	struct dst_entry *dst = route(peer->port->net, &peer->addrs);
+
+	if (dst && peer->v4)
+		dst_cache_set_ip4(&peer->route, dst, peer->addrs.local.s6_addr32[3]);
+#if IS_ENABLED(CONFIG_IPV6)
+	else if (dst)
+		dst_cache_set_ip6(&peer->route, dst, &peer->addrs.local);
+#endif
+	return dst;
 }
 
 static struct dst_entry *get_route(struct rxf_peer *peer)
@@ -178,7 +190,7 @@ static struct dst_entry *get_route(struct rxf_peer *peer)
 	struct dst_entry *dst = dst_cache_get(&peer->route);
 
 	if (!dst)
-		dst = peer->v4 ? route4(peer) : route6(peer);
+		dst = cache_route(peer);
 	if (dst)
 		note_mtu(peer, dst_mtu(dst));
 	return dst;
@@ -189,32 +201,29 @@ void rxf_peer_check_route(struct rxf_peer *peer)
 	dst_release(get_route(peer));
 }
 
-static int output(struct rxf_peer *peer, struct sk_buff *skb)
+static int output(struct net *net, struct dst_entry *dst, struct sk_buff *skb)
 {
-	struct dst_entry *dst = get_route(peer);
-
 	if (!dst) {
 		kfree_skb(skb);
 		return -EHOSTUNREACH;
 	}
 	skb_dst_set(skb, dst);
-	if (IS_ENABLED(CONFIG_IPV6) && !peer->v4)
-		return ip6_local_out(peer->port->net, skb->sk, skb);
-	return ip_local_out(peer->port->net, skb->sk, skb);
+	if (IS_ENABLED(CONFIG_IPV6) && !rxf_skb_is_v4(skb))
+		return ip6_local_out(net, skb->sk, skb);
+	return ip_local_out(net, skb->sk, skb);
 }
 
-int rxf_peer_xmit(struct rxf_peer *peer, struct sk_buff *skb)
+static int xmit(struct rxf_port *port, struct dst_entry *dst, struct sk_buff *skb)
 {
 	u32 packets = skb_shinfo(skb)->gso_segs ?: 1;
 	u32 headers = ETH_HLEN + rxf_skb_offset(skb);
-	struct rxf_port *port = peer->port;
 	int verdict;
 
 	skb->priority = rxf_port_prio(port, rxf_skb_tos(skb));
 	rxf_count_traffic(&port->traffic->tx[skb->priority], packets,
 			  packets * headers + rxf_skb_payload_len(skb));
 
-	verdict = output(peer, skb);
+	verdict = output(port->net, dst, skb);
 	if (verdict == NET_XMIT_DROP || verdict == -ENOBUFS) {
 		rxf_count_add(port, tx_local_drops, packets);
 		return -ENOBUFS;
@@ -222,6 +231,19 @@ int rxf_peer_xmit(struct rxf_peer *peer, struct sk_buff *skb)
 	if (verdict < 0)
 		rxf_count_add(port, tx_errors, packets);
 	return min(verdict, 0);
+}
+
+int rxf_peer_xmit(struct rxf_peer *peer, struct sk_buff *skb)
+{
+	return xmit(peer->port, get_route(peer), skb);
+}
+
+void rxf_xmit_without_peer(struct rxf_port *port, struct sk_buff *skb)
+{
+	struct rxf_addrs addrs;
+
+	rxf_skb_addrs(skb, false, &addrs);
+	xmit(port, route(port->net, &addrs), skb);
 }
 
 void rxf_peer_xmit_all(struct rxf_peer *peer, struct sk_buff_head *packets)

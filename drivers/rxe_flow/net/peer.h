@@ -74,5 +74,7 @@ void rxf_peer_check_route(struct rxf_peer *peer);
  */
 int rxf_peer_xmit(struct rxf_peer *peer, struct sk_buff *skb);
 void rxf_peer_xmit_all(struct rxf_peer *peer, struct sk_buff_head *packets);
+/* By way of skb->dev. */
+void rxf_xmit_without_peer(struct rxf_port *port, struct sk_buff *skb);
 
 #endif /* RXF_PEER_H */

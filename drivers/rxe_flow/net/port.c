@@ -73,6 +73,7 @@ struct rxf_port *rxf_port_find(struct net_device *dev)
 		port = find_exact(vlan_dev_real_dev(dev));
 	return port && net_eq(port->net, dev_net(dev)) ? port : NULL;
 }
+EXPORT_SYMBOL_GPL(rxf_port_find);
 
 struct rxf_port *rxf_port_next(const struct net *net, u32 first_id)
 {

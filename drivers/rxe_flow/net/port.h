@@ -55,7 +55,7 @@ struct rxf_port {
 	/* Each belongs to the layer of that name, which alone can see into it. */
 	struct rxf_pfc *pfc;
 	struct rxf_flows *flows;
-	struct rxf_stock *stock;
+	struct rxf_stock *stock; /* NULL under the engine */
 
 	/* See quota.h. */
 	struct percpu_counter held_bytes;

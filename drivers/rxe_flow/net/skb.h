@@ -34,6 +34,7 @@ static inline bool rxf_addrs_equal(const struct rxf_addrs *a,
 struct rxf_tx_cb {
 	u64 issued_ns; /* 0 once it has been sent before */
 	struct rxf_roce roce;
+	bool lent; /* the driver keeps it until it is answered, and its charge too */
 };
 
 /* A packet that has arrived. */

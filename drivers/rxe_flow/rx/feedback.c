@@ -23,7 +23,7 @@ static struct sk_buff *control_frame(struct rxf_peer *peer,
 		.ttl = IPDEFTTL,
 	};
 
-	return rxf_frame_alloc(peer, &envelope, len, false);
+	return rxf_frame_alloc(peer->port, &peer->addrs, &envelope, len, false);
 }
 
 struct sk_buff *rxf_control_packet(struct rxf_peer *peer, const struct rxf_settings *settings,

@@ -12,7 +12,6 @@
 
 #define RXE_PORT_NUM 1
 #define CHECK_INTERVAL HZ
-#define MAX_MTU 4096
 #define POLL_US 50
 
 /* Only the kernel chooses these addresses, so nobody can make them collide. */
@@ -25,13 +24,6 @@ static const struct rhashtable_params connected_table = {
 	.hashfn = hash_address,
 	.key_offset = offsetof(struct rxf_qp, ibqp),
 	.key_len = sizeof(struct ib_qp *),
-	.head_offset = offsetof(struct rxf_qp, hash_node),
-	.automatic_shrinking = true,
-};
-
-static const struct rhashtable_params datagram_table = {
-	.key_offset = offsetof(struct rxf_qp, key),
-	.key_len = sizeof(struct rxf_datagram_key),
 	.head_offset = offsetof(struct rxf_qp, hash_node),
 	.automatic_shrinking = true,
 };
@@ -67,47 +59,14 @@ void rxf_qp_init(struct rxf_ctx *ctx, struct rxf_flow *flow, void *arg)
 	qp->sgid_index = params->sgid_index;
 	INIT_WORK(&qp->timeout_work, rxf_timeout_work);
 	__skb_queue_head_init(&qp->queue);
-	if (params->key) {
-		qp->key = *params->key;
-	} else {
-		qp->requester.attr.mtu = ctx->conn->mtu;
-		qp->requester.attr.tick_ns = TICK_NSEC;
-	}
+	qp->requester.attr.mtu = ctx->conn->mtu;
+	qp->requester.attr.tick_ns = TICK_NSEC;
 	queue_delayed_work(system_long_wq, &qp->stock->check_work, CHECK_INTERVAL);
 }
 
 void rxf_qp_unhash(struct rxf_qp *qp)
 {
-	if (qp->ibqp)
-		rhashtable_remove_fast(&qp->stock->connected, &qp->hash_node, connected_table);
-	else
-		rhashtable_remove_fast(&qp->stock->datagram, &qp->hash_node, datagram_table);
-}
-
-/* rxe sends for a QP on one CPU at a time, so no two of these race for one key. */
-struct rxf_qp *rxf_qp_of_datagram(struct rxf_stock *stock, const struct sk_buff *skb, u32 qpn)
-{
-	struct rxf_datagram_key key = { .qpn = qpn, .dscp = rxf_skb_tos(skb) >> 2 };
-	struct rxf_flow_attr attr = {
-		.local_qpn = qpn, .mtu = MAX_MTU, .type = RXE_FLOW_QP_TYPE_UD
-	};
-	struct rxf_qp_params params = { .key = &key };
-	struct rxf_flow *flow;
-	struct rxf_qp *qp;
-
-	rxf_skb_addrs(skb, false, &key.addrs);
-	qp = rhashtable_lookup(&stock->datagram, &key, datagram_table);
-	if (qp)
-		return qp;
-
-	attr.addrs = key.addrs;
-	flow = rxf_flow_open(stock->port, &attr, &params);
-	if (!flow)
-		return NULL;
-	qp = rxf_flow_priv(flow);
-	/* If this fails, the flow serves one packet and is closed for being idle. */
-	rhashtable_insert_fast(&stock->datagram, &qp->hash_node, datagram_table);
-	return qp;
+	rhashtable_remove_fast(&qp->stock->connected, &qp->hash_node, connected_table);
 }
 
 /* Returns false if the connection's packets will never pass through IP on this port. */
@@ -208,7 +167,7 @@ void rxf_qp_quiesce(struct rxf_qp *qp)
 	struct sk_buff *skb;
 	struct rxf_ctx ctx;
 
-	if (!qp->ibqp || qp->ibqp->qp_type != IB_QPT_RC)
+	if (qp->ibqp->qp_type != IB_QPT_RC)
 		return;
 
 	rxf_qp_lock(&ctx, qp);
@@ -224,13 +183,10 @@ void rxf_qp_quiesce(struct rxf_qp *qp)
 
 void rxf_qp_close(struct rxf_qp *qp)
 {
-	bool connected = qp->ibqp;
-
 	lockdep_assert_held(&qp->stock->mutex);
 	rxf_qp_quiesce(qp);
 	rxf_flow_close(qp->flow);
-	if (connected)
-		module_put(THIS_MODULE);
+	module_put(THIS_MODULE);
 }
 
 bool rxf_qp_has_failed(struct rxf_qp *qp)
@@ -247,7 +203,7 @@ static void fail_and_close(struct rxf_qp *qp)
 	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
 
 	rxf_qp_quiesce(qp);
-	if (qp->ibqp && !rxf_qp_has_failed(qp))
+	if (!rxf_qp_has_failed(qp))
 		qp->stock->modify_qp(qp->ibqp, &attr, IB_QP_STATE, NULL);
 	rxf_qp_close(qp);
 }
@@ -264,7 +220,7 @@ static bool has_lost_address(struct rxf_qp *qp)
 	return false;
 }
 
-/* Whether a UD flow was idle, or a requester had failed, both now and at the last check. */
+/* Whether the requester had failed both now and at the last check. */
 static bool is_overdue(struct rxf_qp *qp)
 {
 	struct rxf_ctx ctx;
@@ -272,7 +228,7 @@ static bool is_overdue(struct rxf_qp *qp)
 
 	rxf_qp_lock(&ctx, qp);
 	before = qp->overdue;
-	qp->overdue = qp->ibqp ? qp->requester.failed : skb_queue_empty(&qp->queue);
+	qp->overdue = qp->requester.failed;
 	before &= qp->overdue;
 	/* A run would make the flow look active. */
 	rxf_flow_unlock_later(&ctx);
@@ -286,18 +242,17 @@ static void check_work(struct work_struct *work)
 {
 	struct rxf_stock *stock = container_of(to_delayed_work(work), struct rxf_stock, check_work);
 	struct rxf_flow *flow;
-	unsigned long id = 0;
+	unsigned long qpn = 0;
 	bool any = false;
 
 	do {
 		mutex_lock(&stock->mutex);
-		flow = rxf_flow_next(stock->port, &id);
+		flow = rxf_flow_next(stock->port, &qpn);
 		if (flow) {
 			struct rxf_qp *qp = rxf_flow_priv(flow);
 
 			any = true;
-			if (is_overdue(qp) ||
-			    (qp->ibqp && (rxf_qp_has_failed(qp) || has_lost_address(qp))))
+			if (is_overdue(qp) || rxf_qp_has_failed(qp) || has_lost_address(qp))
 				fail_and_close(qp);
 		}
 		mutex_unlock(&stock->mutex);
@@ -308,15 +263,15 @@ static void check_work(struct work_struct *work)
 		queue_delayed_work(system_long_wq, &stock->check_work, CHECK_INTERVAL);
 }
 
-/* UC and UD packets point at their netdev, and in most kernels do not hold it. */
+/* UC packets point at their netdev, and in most kernels do not hold it. */
 void rxf_stock_link_down(struct rxf_port *port, int ifindex)
 {
 	struct rxf_flow *flow;
-	unsigned long id = 0;
+	unsigned long qpn = 0;
 	struct rxf_ctx ctx;
 
 	mutex_lock(&port->stock->mutex);
-	while ((flow = rxf_flow_next(port, &id))) {
+	while ((flow = rxf_flow_next(port, &qpn))) {
 		rxf_qp_lock(&ctx, rxf_flow_priv(flow));
 		if (!rxf_conn_is_rc(ctx.conn) &&
 		    (!ifindex || ctx.conn->peer->addrs.ifindex == ifindex))
@@ -341,17 +296,12 @@ int rxf_stock_create(struct rxf_port *port)
 	err = rhashtable_init(&stock->connected, &connected_table);
 	if (err)
 		goto free_stock;
-	err = rhashtable_init(&stock->datagram, &datagram_table);
-	if (err)
-		goto free_connected;
 	err = rxf_wrappers_install(stock);
 	if (err)
-		goto free_datagram;
+		goto free_connected;
 	port->stock = stock;
 	return 0;
 
-free_datagram:
-	rhashtable_destroy(&stock->datagram);
 free_connected:
 	rhashtable_destroy(&stock->connected);
 free_stock:
@@ -370,11 +320,11 @@ void rxf_stock_stop(struct rxf_port *port)
 {
 	struct rxf_stock *stock = port->stock;
 	struct rxf_flow *flow;
-	unsigned long id = 0;
+	unsigned long qpn = 0;
 
 	mutex_lock(&stock->mutex);
 	stock->running = false;
-	while ((flow = rxf_flow_next(port, &id))) {
+	while ((flow = rxf_flow_next(port, &qpn))) {
 		fail_and_close(rxf_flow_priv(flow));
 		cond_resched();
 	}
@@ -389,27 +339,6 @@ void rxf_stock_destroy(struct rxf_port *port)
 	if (!stock)
 		return;
 	rxf_wrappers_remove(stock);
-	rhashtable_destroy(&stock->datagram);
 	rhashtable_destroy(&stock->connected);
 	kfree(stock);
-}
-
-int rxf_stock_module_init(void)
-{
-	int err = rxf_timeout_module_init();
-
-	if (err)
-		return err;
-	err = rxf_hooks_register();
-	if (err)
-		rxf_timeout_module_exit();
-	return err;
-}
-
-void rxf_stock_module_exit(void)
-{
-	rxf_hooks_unregister();
-	rxf_timeout_module_exit();
-	/* A wrapper that has left SRCU may not have returned yet. */
-	synchronize_rcu_tasks();
 }

@@ -26,47 +26,34 @@ struct rxf_stock {
 	/* By QP number, the values that rxe was not given. A failed QP can still be asked. */
 	struct xarray retries;
 
-	/* Read under RCU. */
-	struct rhashtable connected; /* by struct ib_qp */
-	struct rhashtable datagram; /* by struct rxf_datagram_key */
-};
-
-/* A UD QP has a flow for each address and DSCP that it sends to. */
-struct rxf_datagram_key {
-	struct rxf_addrs addrs;
-	u32 qpn : 24;
-	u32 dscp : 8;
+	struct rhashtable connected; /* by struct ib_qp; read under RCU */
 };
 
 /* The driver's part of a flow. */
 struct rxf_qp {
 	struct rxf_flow *flow;
 	struct rxf_stock *stock;
-	struct ib_qp *ibqp; /* valid until the flow closes; NULL for UD */
+	struct ib_qp *ibqp; /* valid until the flow closes */
 	struct rhash_head hash_node;
 	struct work_struct timeout_work;
 	int sgid_index;
 
 	/* The rest is under the flow's lock. */
-	bool overdue; /* it was idle (UD) or had failed (RC) at the last check */
-	struct sk_buff_head queue; /* responses, or all of UC and UD */
-	union {
-		struct rxf_datagram_key key;
-		struct {
-			struct rxf_requester requester;
-			struct rxf_responder responder;
-			struct rxf_chunk chunk; /* what peek() last found */
-			struct sk_buff *copy; /* its packet, unless that is the request itself */
-			struct rxf_icrc_patch patch;
-		};
-	};
+	bool overdue; /* it had failed at the last check */
+	struct sk_buff_head queue; /* responses, or all of UC */
+	struct rxf_requester requester;
+	struct rxf_responder responder;
+	struct rxf_chunk chunk; /* what peek() last found */
+	struct sk_buff *copy; /* its packet, unless that is the request itself */
+	struct rxf_icrc_patch patch;
 };
+
+static_assert(sizeof(struct rxf_qp) <= RXF_FLOW_PRIV_SIZE);
 
 /* What rxf_flow_open() hands to ops->init(). */
 struct rxf_qp_params {
 	struct ib_qp *ibqp;
 	int sgid_index;
-	const struct rxf_datagram_key *key;
 };
 
 /* wrappers.c. Unwrapping sleeps until no call is in progress. */
@@ -83,7 +70,6 @@ void rxf_qp_close(struct rxf_qp *qp);
 /* These need RCU, or stock->mutex. */
 struct rxf_qp *rxf_qp_find(struct rxf_stock *stock, const struct ib_qp *ibqp);
 struct rxf_qp *rxf_qp_of_socket(struct rxf_stock *stock, const struct sock *sk);
-struct rxf_qp *rxf_qp_of_datagram(struct rxf_stock *stock, const struct sk_buff *skb, u32 qpn);
 
 void rxf_qp_init(struct rxf_ctx *ctx, struct rxf_flow *flow, void *arg);
 void rxf_qp_unhash(struct rxf_qp *qp);
@@ -109,17 +95,10 @@ void rxf_response_abort(struct rxf_ctx *ctx);
 struct sk_buff *rxf_response_stop(struct rxf_ctx *ctx);
 
 /* timeout.c */
-int rxf_timeout_module_init(void);
-void rxf_timeout_module_exit(void);
 void rxf_timeout_work(struct work_struct *work);
 void rxf_timeout_check(struct rxf_ctx *ctx);
 
-/* hooks.c */
-int rxf_hooks_register(void);
-void rxf_hooks_unregister(void);
-
 /* deliver.c */
-void rxf_clear_empty_read_key(struct sk_buff *skb);
 void rxf_stock_deliver(struct rxf_port *port, int ifindex, struct sk_buff_head *packets);
 
 #endif /* RXF_STOCK_QP_H */

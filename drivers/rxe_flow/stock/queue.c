@@ -3,8 +3,6 @@
 #include "qp.h"
 #include "rxe_flow/net/spare.h"
 
-/* Destroying a UD QP waits for its packets, so they cannot wait long. */
-#define UNRELIABLE_LIFETIME_NS (500 * NSEC_PER_MSEC)
 #define NO_MEMORY_NS NSEC_PER_MSEC
 
 struct request_cb {
@@ -35,13 +33,8 @@ static void count_queue(struct rxf_ctx *ctx)
 void rxf_queue_purge(struct rxf_ctx *ctx)
 {
 	struct rxf_qp *qp = ctx->priv;
-	struct sk_buff *skb;
 
-	while ((skb = __skb_dequeue(&qp->queue))) {
-		rxf_charge(ctx, -(s64)skb->truesize);
-		rxf_count(ctx->port, purged_packets);
-		kfree_skb(skb);
-	}
+	rxf_flow_purge(ctx, &qp->queue);
 	count_queue(ctx);
 }
 
@@ -113,8 +106,7 @@ void rxf_queue_add(struct rxf_ctx *ctx, struct sk_buff *skb)
 	__skb_queue_tail(&qp->queue, skb);
 	count_queue(ctx);
 	if (!rxf_conn_is_rc(ctx->conn)) {
-		qp->overdue = false;
-		rxf_flow_set_timer(ctx, ctx->now_ns + UNRELIABLE_LIFETIME_NS);
+		rxf_flow_set_timer(ctx, ctx->now_ns + RXF_UNRELIABLE_LIFETIME_NS);
 		return;
 	}
 	ctx->conn->backlog[RXF_RESPONSES].growing_ns = rxf_roce_continues(roce) ? ctx->now_ns : 0;
@@ -230,25 +222,18 @@ static void requeue(struct rxf_ctx *ctx, struct sk_buff_head *responses)
 static void timer(struct rxf_ctx *ctx)
 {
 	const struct rxf_qp *qp = ctx->priv;
-	const struct sk_buff *skb = skb_peek(&qp->queue);
-	u64 expiry_ns;
 
 	if (rxf_conn_is_rc(ctx->conn))
-		return rxf_timeout_check(ctx);
-	if (!skb)
-		return;
-	expiry_ns = RXF_TX_CB(skb)->issued_ns + UNRELIABLE_LIFETIME_NS;
-	if (ctx->now_ns >= expiry_ns)
+		rxf_timeout_check(ctx);
+	else if (rxf_flow_has_expired(ctx, &qp->queue))
 		rxf_queue_purge(ctx);
-	else
-		rxf_flow_set_timer(ctx, expiry_ns);
 }
 
 static bool is_window_full(struct rxf_ctx *ctx)
 {
 	const struct rxf_qp *qp = ctx->priv;
 
-	return rxf_conn_is_rc(ctx->conn) && rxf_requester_is_full(&qp->requester);
+	return rxf_requester_is_full(&qp->requester);
 }
 
 static void destroy(struct rxf_ctx *ctx)
@@ -256,13 +241,11 @@ static void destroy(struct rxf_ctx *ctx)
 	struct rxf_qp *qp = ctx->priv;
 
 	rxf_queue_purge(ctx);
-	if (rxf_conn_is_rc(ctx->conn))
-		consume_skb(qp->copy);
+	consume_skb(qp->copy);
 	rxf_qp_unhash(qp);
 }
 
 const struct rxf_flow_ops rxf_stock_flow_ops = {
-	.priv_size = sizeof(struct rxf_qp),
 	.init = rxf_qp_init,
 	.source = { .peek = peek, .take = take, .is_answered = is_answered },
 	.arrived = rxf_response_arrived,

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "requester.h"
 
-#define TIMEOUT_UNIT_NS 4096ULL
-/* A QP with no timeout never fails, but what nobody answers is still sent again. */
-#define UNTIMED_RETRY_NS (10ULL * NSEC_PER_SEC)
 /* A chunk starts no further than this ahead of the responses. */
 #define AHEAD_PSNS (2 * RXF_READ_CHUNK_PSNS)
-#define RNR_CODES 32
 #define ATOMIC_RESULT_LEN 8
 
 static bool is_before(u32 a, u32 b)
@@ -287,11 +283,9 @@ static unsigned int take_result(struct rxf_requester *requester, struct rxf_resp
 	return RXF_RESPONSE_DELIVER;
 }
 
-/* The standard's 32 waits alternately grow by a half and a third, from 10 us. 0 is the longest. */
 static u64 rnr_wait_ns(const struct rxf_requester *requester, u8 syndrome)
 {
-	u32 code = syndrome % RNR_CODES ?: RNR_CODES;
-	u32 wait_ns = ((code % 2 ? 15U : 10U) << code / 2) * (u32)NSEC_PER_USEC;
+	u32 wait_ns = rxf_rnr_wait_ns(syndrome);
 	u32 tick_ns = requester->attr.tick_ns;
 
 	wait_ns = DIV_ROUND_UP(wait_ns, tick_ns) * tick_ns;
@@ -419,14 +413,9 @@ unsigned int rxf_requester_response(struct rxf_requester *requester, struct rxf_
 	return type == RXF_SYNDROME_NAK ? take_fatal_nak(requester, response) : 0;
 }
 
-/* rxe rounds down to whole ticks, and its timer fires up to one tick after that. */
 u64 rxf_requester_timeout_ns(const struct rxf_requester *requester)
 {
-	const struct rxf_requester_attr *attr = &requester->attr;
-
-	if (!attr->timeout)
-		return UNTIMED_RETRY_NS;
-	return max_t(u64, TIMEOUT_UNIT_NS << attr->timeout, attr->tick_ns) + attr->tick_ns;
+	return rxf_ack_timeout_ns(requester->attr.timeout, requester->attr.tick_ns);
 }
 
 void rxf_requester_excuse(struct rxf_requester *requester, u64 progress_ns, u64 paused_ns,

@@ -17,12 +17,11 @@
 #define RXF_REQUESTER_H
 
 #include "rxe_flow/proto/header.h"
+#include "rxe_flow/proto/timers.h"
 
 /* rxe issues no request further than this ahead of the last response. */
 #define RXF_RXE_PSN_WINDOW 128
 #define RXF_READ_CHUNK_PSNS 256
-/* As a count of retries. rxe reads retry_cnt so too, though the standard does not. */
-#define RXF_RETRY_FOR_EVER 7
 
 /* One request packet. It lives in the caller's buffer. */
 struct rxf_request {

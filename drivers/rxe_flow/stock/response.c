@@ -53,7 +53,7 @@ static struct sk_buff *inject(struct rxf_ctx *ctx, const struct rxf_response *re
 	const u32 len = RXF_ROCE_MIN_LEN + RXF_AETH_LEN;
 	const struct rxf_conn *conn = ctx->conn;
 	struct rxf_envelope envelope = { .source_port = conn->source_port, .ttl = IPDEFTTL };
-	struct sk_buff *skb = rxf_frame_alloc(conn->peer, &envelope, len, false);
+	struct sk_buff *skb = rxf_frame_alloc(ctx->port, &conn->peer->addrs, &envelope, len, false);
 	u8 *bth;
 
 	if (!skb)
@@ -100,7 +100,7 @@ void rxf_response_abort(struct rxf_ctx *ctx)
 	struct rxf_response nak = { .opcode = RXF_OP_ACK, .syndrome = RXF_SYNDROME_SEQUENCE };
 	struct rxf_qp *qp = ctx->priv;
 
-	if (!rxf_conn_is_rc(ctx->conn) || !qp->requester.head)
+	if (!qp->requester.head)
 		return;
 	nak.psn = rxf_requester_failure_psn(&qp->requester);
 	consume_skb(rxf_response_stop(ctx));

@@ -20,7 +20,13 @@ void rxf_stock_start(struct rxf_port *port);
 /* Closes every flow, and moves its QP to the error state. No packet may reach @port. */
 void rxf_stock_stop(struct rxf_port *port);
 
-/* Drops the UC and UD packets held for the netdev @ifindex, or for any if it is 0. */
+/* Drops the UC packets held for the netdev @ifindex, or for any if it is 0. */
 void rxf_stock_link_down(struct rxf_port *port, int ifindex);
+
+/* The hook for LOCAL_OUT. */
+nf_hookfn rxf_stock_capture;
+
+/* For each packet that is about to reach rxe. */
+void rxf_clear_empty_read_key(struct sk_buff *skb);
 
 #endif /* RXF_STOCK_H */

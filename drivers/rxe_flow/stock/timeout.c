@@ -7,16 +7,18 @@
 
 static struct workqueue_struct *timeout_queue;
 
-int rxf_timeout_module_init(void)
+int rxf_stock_module_init(void)
 {
 	/* Storage may be writing out over these flows to free memory. */
 	timeout_queue = alloc_workqueue("rxe_flow", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	return timeout_queue ? 0 : -ENOMEM;
 }
 
-void rxf_timeout_module_exit(void)
+void rxf_stock_module_exit(void)
 {
 	destroy_workqueue(timeout_queue);
+	/* A wrapper that has left SRCU may not have returned yet. */
+	synchronize_rcu_tasks();
 }
 
 /* If not, sets the timer for when it may be. */

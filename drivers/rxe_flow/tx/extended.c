@@ -169,6 +169,12 @@ static bool plan_new(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_run *run
 	u32 limit = batch_limit(ctx, tx);
 	int i;
 
+	if (tx->source->on_demand && unlikely(rxf_over_quota(ctx)) &&
+	    !rxf_sender_empty(&tx->sender)) {
+		rxf_count(ctx->port, memory_limit_hits);
+		return rxf_scheduler_wait(ctx, tx, RXE_FLOW_LIMIT_WINDOW, U64_MAX);
+	}
+
 	for (i = 0; i < RXF_LANES; i++) {
 		enum rxf_lane lane = (tx->lane + i) % RXF_LANES;
 		struct sk_buff *skb = rxf_tx_peek(ctx, tx, lane);
@@ -355,7 +361,8 @@ static struct sk_buff *build(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_
 
 	envelope.ip_id = wire->data.ip_id;
 	header_len = rxf_wire_len(wire);
-	skb = rxf_frame_alloc(conn->peer, &envelope, header_len + first->len, !first->offset);
+	skb = rxf_frame_alloc(ctx->port, &conn->peer->addrs, &envelope, header_len + first->len,
+			      !first->offset);
 	if (!skb) {
 		run->count = 1;
 		run->bytes = first->len;

@@ -50,7 +50,7 @@ static inline void rxf_tx_expect_answer(const struct rxf_ctx *ctx, struct rxf_tx
 /* Ends the charge for a packet that has been taken. */
 static inline void rxf_tx_uncharge(struct rxf_ctx *ctx, const struct sk_buff *skb)
 {
-	if (RXF_TX_CB(skb)->roce.kind != RXF_ROCE_REQUEST)
+	if (!RXF_TX_CB(skb)->lent)
 		rxf_charge(ctx, -(s64)skb->truesize);
 }
 

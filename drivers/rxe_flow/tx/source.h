@@ -14,8 +14,8 @@ enum rxf_rewind_cause {
 
 /*
  * A packet starts at its IP header and has an rxf_tx_cb. The driver has charged it
- * to the flow's quota. An RC request stays the driver's, which must send it again
- * if need be; the charge for any other packet goes with it.
+ * to the flow's quota by the time it is taken, and unless it is lent the charge goes
+ * with it. The driver must be able to send an RC request again until it is answered.
  */
 struct rxf_source {
 	/* The packet that is next in @lane, or NULL. */
@@ -24,6 +24,8 @@ struct rxf_source {
 	void (*take)(struct rxf_ctx *ctx, enum rxf_lane lane, bool ack_request);
 	/* Whether the peer has answered the request at @psn. */
 	bool (*is_answered)(struct rxf_ctx *ctx, u32 psn);
+	/* Packets are made as they are asked for, so a backlog holds no memory. */
+	bool on_demand;
 };
 
 #endif /* RXF_SOURCE_H */

@@ -21,10 +21,8 @@ void rxf_tx_reclaim(struct rxf_ctx *ctx, struct rxf_tx *tx)
 	s64 bytes = 0;
 
 	while ((skb = rxf_sender_reclaim(&tx->sender))) {
-		enum rxf_lane lane = rxf_lane_of(skb);
-
-		tx->retained[lane]--;
-		if (lane == RXF_RESPONSES)
+		tx->retained[rxf_lane_of(skb)]--;
+		if (!RXF_TX_CB(skb)->lent)
 			bytes += skb->truesize;
 		rxf_spare_put(skb);
 	}
