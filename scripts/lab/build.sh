@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # Builds for the guest, and the copy of them that one guest gets.
 
+driver=stock
+
 # Make in the root, showing the files being compiled and any diagnostics.
 lab_make()
 {
@@ -9,7 +11,8 @@ lab_make()
 		sed -u -e '/^make -C /d' -e '/^ninja: no work to do/d' -e '/^-- /d' -e '/^Not search/d' >&2
 }
 
-# index_modules KERNEL BUILT STAGE: what the guest adds to /lib/modules/RELEASE.
+# index_modules KERNEL BUILT STAGE: what the guest adds to /lib/modules/RELEASE. The engine is
+# among it only if $driver says so, because it takes the place of the distribution's module.
 index_modules()
 {
 	local kernel=$1 built=$2 stage=$3 release modules module
@@ -20,7 +23,8 @@ index_modules()
 	mkdir -p "$modules/updates"
 	while read -r module; do
 		[[ $module == /* ]] || module=$built/$module
-		cp "${module%.*}.ko" "$modules/updates"
+		[[ $module == */rdma_rxe.* && $driver == stock ]] ||
+			cp "${module%.*}.ko" "$modules/updates"
 	done <"$built/modules.order"
 	in_root strip --strip-debug "$modules"/updates/*.ko
 	cp "$kernel"/modules/modules.{order,builtin,builtin.modinfo} "$modules"
@@ -48,21 +52,24 @@ locked()
 
 build_modules()
 {
-	local kernel=$1 built stage
+	lab_make modules KDIR="$1/headers" MODULE_DIR="$TOP/build/modules/${1##*/}" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= RXEFLOW_TEST_MODULES=m
+}
 
-	built=$TOP/build/modules/${kernel##*/}
-	stage=$TOP/build/stage/${kernel##*/}
-	lab_make modules KDIR="$kernel/headers" MODULE_DIR="$built" CONFIG_DEBUG_INFO_BTF_MODULES= \
-		RXEFLOW_TEST_MODULES=m
+stage_modules()
+{
+	local built=$TOP/build/modules/${1##*/} stage=$TOP/build/stage/${1##*/}-$driver
+
+	[[ -e $built/modules.order ]] || return 0
 	if [[ ! -e $stage/modules || -n $(find "$built" -name '*.ko' -newer "$stage") ]]; then
-		locked bin index_modules "$kernel" "$built" "$stage"
+		locked bin index_modules "$1" "$built" "$stage"
 	fi
 }
 
 # copy_for_guest KERNEL JOB: later edits and builds must not reach a running guest.
 copy_for_guest()
 {
-	local stage=$TOP/build/stage/${1##*/} job=$2
+	local stage=$TOP/build/stage/${1##*/}-$driver job=$2
 
 	mkdir -p "$TOP/build/bin"
 	# Status 1 means that a file changed while it was read.
@@ -86,5 +93,6 @@ prepare_job()
 		tools) locked tools lab_make tools test-tools ;;
 		esac
 	done
+	locked "${kernel##*/}" stage_modules "$kernel"
 	locked bin copy_for_guest "$kernel" "$job"
 }

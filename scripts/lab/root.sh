@@ -19,6 +19,7 @@ make_root()
 	mkdir "$dir/tree"
 	mmdebstrap --variant=apt --include="$(root_packages | paste -sd,)" \
 		--dpkgopt='path-exclude=/usr/share/doc/*' \
+		--dpkgopt='path-include=/usr/share/doc/rdma-core*' \
 		--dpkgopt='path-exclude=/usr/share/locale/*' \
 		--dpkgopt=force-unsafe-io \
 		"$ROOT_SUITE" - "deb $address $ROOT_SUITE main" |

@@ -30,6 +30,16 @@ own_module()
 
 need_rxeflow()
 {
-	need_module rdma_rxe
 	need_module rxe_flow
+	need_module rdma_rxe
+}
+
+# Whose rdma_rxe is installed: stock or engine.
+DRIVER=stock
+[[ $(modinfo -F depends rdma_rxe 2>/dev/null) != *rxe_flow* ]] || DRIVER=engine
+
+# only_with stock|engine COMMAND...: for what has no meaning with the other driver.
+only_with()
+{
+	[[ $DRIVER != "$1" ]] || "${@:2}"
 }
