@@ -43,6 +43,11 @@ hrtimer_setup(struct hrtimer *timer,
 
 /* Before that, only the crypto API used the CPU's instructions for it. */
 #define RXF_CRC32_IS_ACCELERATED (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 14, 0))
+#if RXF_CRC32_IS_ACCELERATED
+#define rxf_crc32c crc32c
+#else
+#define rxf_crc32c __crc32c_le
+#endif
 
 /* Earlier versions check the key again when they repeat an empty READ's response. */
 #define RXF_RXE_FORGETS_EMPTY_READ_KEY (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 3, 0))
@@ -65,6 +70,13 @@ hrtimer_setup(struct hrtimer *timer,
 	lookup(net, __VA_ARGS__, net->ipv4.udp_table, NULL)
 #else
 #define RXF_UDP_LOOKUP(lookup, net, ...) lookup(net, __VA_ARGS__, NULL)
+#endif
+
+#include <linux/udp.h>
+#ifdef udp_assign_bit
+#define rxf_udp_set_gro(sk, on) udp_assign_bit(GRO_ENABLED, sk, on)
+#else
+#define rxf_udp_set_gro(sk, on) (udp_sk(sk)->gro_enabled = (on))
 #endif
 
 #ifndef __uninitialized

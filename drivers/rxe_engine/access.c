@@ -82,31 +82,49 @@ static void write_back(const struct view *view, void *memory, u32 len)
 		arch_wb_cache_pmem(memory, len);
 }
 
-static void store(struct view *view, const u8 *from, u32 left)
+static void copy_in(void *to, const struct rxn_data *from, u32 offset, u32 left)
+{
+	const struct sk_buff *skb = from->buffer;
+	u32 len;
+
+	offset += from->offset;
+	if (!skb)
+		return rxf_copy(to, from->bytes + offset, left);
+	for (offset += rxf_skb_offset(skb); left; to += len, offset += len, left -= len) {
+		const u8 *bytes;
+
+		len = left;
+		bytes = rxf_skb_at(skb, offset, &len);
+		rxf_copy(to, bytes, len);
+	}
+}
+
+static void store(struct view *view, const struct rxn_data *from, u32 offset, u32 end)
 {
 	u32 len;
 
-	for (; left; from += len, left -= len) {
+	for (; offset != end; offset += len) {
 		void *memory;
 
-		len = left;
+		len = end - offset;
 		memory = view_next(view, &len);
-		memcpy(memory, from, len);
+		copy_in(memory, from, offset, len);
 		write_back(view, memory, len);
 	}
 }
 
-bool rxn_memory_write(struct rxn_qp *qp, const struct rxn_sge *range, u32 access, const u8 *from)
+bool rxn_memory_write(struct rxn_qp *qp, const struct rxn_sge *range, u32 access,
+		      const struct rxn_data *from)
 {
 	u32 head = range->len - min_t(u32, range->len, TAIL_LEN);
 	struct view view;
 
 	if (!view_open(&view, qp, range, access))
 		return false;
-	store(&view, from, head);
+	store(&view, from, 0, head);
 	/* Pairs with the barrier of a program that polls. */
 	smp_wmb();
-	store(&view, from + head, range->len - head);
+	store(&view, from, head, range->len);
 	view_close(&view);
 	return true;
 }
@@ -123,7 +141,7 @@ bool rxn_memory_read(struct rxn_qp *qp, const struct rxn_sge *range, u32 access,
 
 		len = left;
 		memory = view_next(&view, &len);
-		memcpy(to, memory, len);
+		rxf_copy(to, memory, len);
 	}
 	view_close(&view);
 	return true;
@@ -154,6 +172,7 @@ bool rxn_memory_atomic(struct rxn_qp *qp, const struct rxn_packet *request, u64 
 	struct view view;
 	atomic64_t *word;
 	bool aligned;
+	u64 value;
 
 	if (!view_open(&view, qp, &request->remote, access))
 		return false;
@@ -161,12 +180,14 @@ bool rxn_memory_atomic(struct rxn_qp *qp, const struct rxn_packet *request, u64 
 	aligned = !(view.offset % RXN_ATOMIC_LEN);
 	if (aligned) {
 		word = view_next(&view, &len);
-		if (request->opcode == RXF_OP_FETCH_ADD)
+		if (request->opcode == RXF_OP_FETCH_ADD) {
 			*original = atomic64_fetch_add(request->operand, word);
-		else if (request->opcode == RXF_OP_COMPARE_SWAP)
+		} else if (request->opcode == RXF_OP_COMPARE_SWAP) {
 			*original = atomic64_cmpxchg(word, request->compare, request->operand);
-		else
-			atomic64_set_release(word, get_unaligned((const u64 *)request->payload));
+		} else {
+			copy_in(&value, &request->payload, 0, sizeof(value));
+			atomic64_set_release(word, value);
+		}
 		write_back(&view, word, len);
 	}
 	view_close(&view);

@@ -60,12 +60,6 @@ void rxn_connection_update(struct rxn_qp *qp, struct rxf_ctx *ctx)
 	update_responses(qp, ctx);
 }
 
-static bool is_same(const struct rxn_packet *a, const struct rxn_packet *b)
-{
-	return a->psn == b->psn && a->opcode == b->opcode && a->len == b->len &&
-	       a->syndrome == b->syndrome && a->ack_request == b->ack_request;
-}
-
 static bool is_repeat(const struct rxn_qp *qp, enum rxf_lane lane, const struct rxn_packet *packet)
 {
 	if (lane == RXF_REQUESTS)
@@ -73,31 +67,54 @@ static bool is_repeat(const struct rxn_qp *qp, enum rxf_lane lane, const struct 
 	return qp->requeued;
 }
 
+static void describe(struct rxn_qp *qp, enum rxf_lane lane, struct rxn_packet *packet, u32 max_payload)
+{
+	if (lane == RXF_REQUESTS)
+		rxn_requester_next(&qp->requester, packet, max_payload);
+	else
+		rxn_responder_next(&qp->responder, packet, max_payload);
+}
+
+/* An offer keeps its size, though another might suit the flow better by now. */
+static bool still_stands(struct rxn_qp *qp, const struct rxf_ctx *ctx, enum rxf_lane lane)
+{
+	const struct rxn_packet *offered = &qp->offers[lane].packet;
+	struct rxn_packet packet __uninitialized;
+	u32 mtu = qp->attr.mtu;
+
+	describe(qp, lane, &packet, ctx->conn->large ? rxf_psn_span(offered->len, mtu) * mtu : mtu);
+	return packet.psn == offered->psn && packet.opcode == offered->opcode &&
+	       packet.len == offered->len && packet.syndrome == offered->syndrome &&
+	       packet.ack_request == offered->ack_request;
+}
+
 /* Returns false if the memory could not be read, which changes what is next. */
 static bool make_offer(struct rxn_qp *qp, struct rxf_ctx *ctx, enum rxf_lane lane)
 {
 	struct rxn_offer *offer = &qp->offers[lane];
-	struct rxn_packet packet __uninitialized;
+	struct rxn_packet *packet = &offer->packet;
+	u32 max_payload;
 	u8 *payload;
 
-	if (lane == RXF_REQUESTS)
-		rxn_requester_next(&qp->requester, &packet);
-	else
-		rxn_responder_next(&qp->responder, &packet);
 	if (offer->skb) {
-		if (is_same(&offer->packet, &packet))
+		if (still_stands(qp, ctx, lane))
 			return true;
 		withdraw(offer);
 	}
 
-	offer->packet = packet;
-	offer->skb = rxn_qp_alloc(qp, &qp->path, &packet);
-	if (!offer->skb)
-		return true;
-	payload = rxn_packet_write(&packet, rxf_skb_payload(offer->skb));
-	rxf_flow_issue(ctx, offer->skb, is_repeat(qp, lane, &packet));
-	if (lane == RXF_REQUESTS ? rxn_requester_read(&qp->requester, &packet, payload) :
-				   rxn_responder_read(&qp->responder, &packet, payload))
+	/* Where memory is fragmented, a smaller buffer may still be had. */
+	for (max_payload = rxf_flow_max_payload(ctx); !offer->skb; max_payload /= 2) {
+		if (max_payload < qp->attr.mtu) {
+			rxn_qp_retry(qp);
+			return true;
+		}
+		describe(qp, lane, packet, max_payload);
+		offer->skb = rxn_qp_alloc(qp, &qp->path, packet);
+	}
+	payload = rxn_packet_write(packet, rxf_skb_payload(offer->skb));
+	rxf_flow_issue(ctx, offer->skb, is_repeat(qp, lane, packet));
+	if (lane == RXF_REQUESTS ? rxn_requester_read(&qp->requester, packet, payload) :
+				   rxn_responder_read(&qp->responder, packet, payload))
 		return true;
 	withdraw(offer);
 	return false;
@@ -136,12 +153,14 @@ static void take(struct rxf_ctx *ctx, enum rxf_lane lane, bool ack_request)
 		offer->packet.ack_request = true;
 		rxf_count(ctx->port, ack_requests_added);
 	}
-	rxf_skb_icrc_seal(skb);
+	rxf_skb_seal(skb, ctx->conn->large);
 	rxf_charge(ctx, skb->truesize);
 	rxn_qp_count(qp, RXN_SENT_PACKETS);
 
 	if (lane == RXF_REQUESTS) {
 		rxn_requester_sent(&qp->requester, &offer->packet, ctx->now_ns);
+		if (offer->packet.opcode == RXF_OP_READ_REQUEST && qp->requester.cursor)
+			rxf_count(ctx->port, tx_read_pieces);
 		update_requests(qp, ctx);
 	} else {
 		rxn_responder_sent(&qp->responder, &offer->packet);
@@ -181,13 +200,14 @@ static void receive_response(struct rxn_qp *qp, struct rxf_ctx *ctx,
 	update_requests(qp, ctx);
 }
 
-static void receive(struct rxf_ctx *ctx, const struct sk_buff *skb)
+static void receive(struct rxf_ctx *ctx, const struct sk_buff *skb, bool large)
 {
 	struct rxn_packet packet __uninitialized;
 	struct rxn_qp *qp = qp_of(ctx);
 
 	if (!rxn_parse(qp->device, &packet, skb) || !rxn_qp_receives(qp))
 		return;
+	packet.large = large;
 	if (packet.traits & RXN_RESPONSE)
 		return receive_response(qp, ctx, &packet);
 

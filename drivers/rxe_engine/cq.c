@@ -71,6 +71,17 @@ static int cq_destroy(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
+/*
+ * RoCE has no service levels. NICs put a datagram's IP version in their place, and
+ * UCX drops an IPv4 datagram that does not say so.
+ */
+static u8 service_level(const struct ib_wc *wc)
+{
+	if (!(wc->wc_flags & IB_WC_WITH_NETWORK_HDR_TYPE))
+		return 0;
+	return wc->network_hdr_type == RDMA_NETWORK_IPV4 ? 2 : 1;
+}
+
 static void put(struct rxn_ring *ring, const struct ib_wc *wc)
 {
 	void *slot = rxn_ring_slot(ring, ring->index);
@@ -86,6 +97,7 @@ static void put(struct rxn_ring *ring, const struct ib_wc *wc)
 			.src_qp = wc->src_qp,
 			.wc_flags = wc->wc_flags &
 				    (IB_WC_GRH | IB_WC_WITH_IMM | IB_WC_WITH_INVALIDATE),
+			.sl = service_level(wc),
 			.port_num = wc->port_num,
 		};
 	else
@@ -122,6 +134,18 @@ void rxn_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited)
 	}
 	if (full)
 		rxn_qp_fail(rxn_qp_of(wc->qp), RXN_FAULT_FATAL);
+}
+
+bool rxn_cq_is_empty(struct ib_cq *ibcq)
+{
+	struct rxn_cq *cq = cq_of(ibcq);
+	unsigned long flags;
+	bool empty;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	empty = !rxn_ring_count(&cq->ring);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return empty;
 }
 
 /* A program reads its ring by itself, and cannot call this. */

@@ -17,17 +17,19 @@ static bool build(struct rxn_qp *qp, struct sk_buff_head *packets, u64 now_ns)
 		rxn_requester_abort(requester, RXN_LOCAL_OPERATION_ERROR);
 		return true;
 	}
-	rxn_requester_next(requester, &packet);
+	rxn_requester_next(requester, &packet, qp->attr.mtu);
 	skb = rxn_qp_alloc(qp, &path, &packet);
-	if (!skb)
+	if (!skb) {
+		rxn_qp_retry(qp);
 		return false;
+	}
 	if (!rxn_requester_read(requester, &packet, rxn_packet_write(&packet, rxf_skb_payload(skb)))) {
 		kfree_skb(skb);
 		return true;
 	}
 
 	rxn_requester_sent(requester, &packet, now_ns);
-	rxf_skb_icrc_seal(skb);
+	rxf_skb_seal(skb, false);
 	skb->dev = rxf_port_dev(qp->device->port, path.addrs.ifindex);
 	if (skb->dev) {
 		rxn_qp_count(qp, RXN_SENT_PACKETS);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Holds RoCEv2's UDP port in each namespace that has a device, so that no program can
- * take it. rxe_flow takes a device's packets before UDP sees them.
+ * take it and GRO joins its packets. rxe_flow takes a device's packets before UDP
+ * sees them.
  */
 #include <net/udp_tunnel.h>
 
@@ -25,12 +26,13 @@ static int open_socket(struct net *net, u8 family, struct socket **socket)
 		.local_udp_port = htons(RXF_ROCE_PORT),
 		.ipv6_v6only = true,
 	};
-	int err = udp_sock_create(net, &config, socket);
+	int on = 1, err = udp_sock_create(net, &config, socket);
 
+	if (err || !*socket)
+		return err == -EAFNOSUPPORT ? 0 : err;
 	/* Nobody reads what comes in by other netdevs. */
-	if (!err && *socket)
-		sock_set_rcvbuf((*socket)->sk, 0);
-	return err == -EAFNOSUPPORT ? 0 : err;
+	sock_set_rcvbuf((*socket)->sk, 0);
+	return (*socket)->ops->setsockopt(*socket, SOL_UDP, UDP_GRO, KERNEL_SOCKPTR(&on), sizeof(on));
 }
 
 static void listener_free(struct rxn_listener *listener)

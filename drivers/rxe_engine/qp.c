@@ -117,10 +117,8 @@ struct sk_buff *rxn_qp_alloc(struct rxn_qp *qp, const struct rxn_path *path,
 	if (!qp->socket || sk_wmem_alloc_get(qp->socket->sk) < MAX_QUEUED_BYTES)
 		skb = rxf_frame_alloc(qp->device->port, &path->addrs, &envelope,
 				      rxn_packet_len(packet), true);
-	if (!skb) {
-		rxn_qp_retry(qp);
+	if (!skb)
 		return NULL;
-	}
 	qp->retry_ns = 0;
 	if (qp->socket)
 		skb_set_owner_w(skb, qp->socket->sk);
@@ -132,6 +130,8 @@ bool rxn_parse(struct rxn_device *device, struct rxn_packet *packet, const struc
 	int err = rxn_packet_parse(packet, rxf_skb_payload(skb), rxf_skb_payload_len(skb));
 
 	this_cpu_inc(device->counters->value[RXN_RECEIVED_PACKETS]);
+	if (skb_is_nonlinear(skb))
+		packet->payload.buffer = skb;
 	if (err == -EACCES)
 		atomic_inc(&device->bad_pkeys);
 	if (err)

@@ -32,7 +32,17 @@ struct rxn_rq {
 	u32 limit;
 };
 
+/* See doorbell.c. */
+struct rxn_doorbell {
+	u64 due_ns; /* of the last wait */
+	u32 wait_ns;
+	u16 joined; /* posts that came during that */
+	s8 streak; /* of posts with earlier requests unfinished */
+	bool joined_late;
+};
+
 struct rxn_sq {
+	struct rxn_doorbell doorbell; /* under no lock */
 	spinlock_t post_lock; /* for users in the kernel, who may have interrupts off */
 	struct rxn_ring ring;
 	struct rxn_send_limits limits;
@@ -106,7 +116,7 @@ void rxn_qps_stop(struct rxn_device *device);
 void rxn_qp_event(struct rxn_qp *qp, enum ib_event_type type);
 /* Runs the tasklet in a while: memory is short, or the host's queue is full. */
 void rxn_qp_retry(struct rxn_qp *qp);
-/* A buffer for @packet, which starts at its IP header. If NULL, the QP will retry. */
+/* A buffer for @packet, which starts at its IP header. If NULL, retry. */
 struct sk_buff *rxn_qp_alloc(struct rxn_qp *qp, const struct rxn_path *path,
 			     const struct rxn_packet *packet);
 /* Counts @skb, and drops it with a count too if it is malformed. */
@@ -153,7 +163,12 @@ int rxn_rq_create(struct rxn_qp *qp, struct ib_qp_init_attr *init, struct ib_uda
 bool rxn_rq_flush(struct rxn_qp *qp);
 void rxn_rq_discard(struct rxn_qp *qp);
 
-/* cq.c. Fails the QP of @wc if there is no room. Needs that QP's lock. */
+/* doorbell.c. Any context will do. */
+void rxn_doorbell_ring(struct rxn_qp *qp);
+
+/* cq.c */
+bool rxn_cq_is_empty(struct ib_cq *ibcq);
+/* Fails the QP of @wc if there is no room. Needs that QP's lock. */
 void rxn_cq_add(struct ib_cq *ibcq, const struct ib_wc *wc, bool solicited);
 
 #endif /* RXN_QP_H */

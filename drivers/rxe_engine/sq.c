@@ -157,7 +157,6 @@ static int post_all(struct rxn_sq *sq, const struct ib_send_wr *wr, const struct
 int rxn_sq_post(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib_send_wr **bad)
 {
 	struct rxn_qp *qp = rxn_qp_of(ibqp);
-	bool may_run = !irqs_disabled();
 	int err = 0;
 
 	if (READ_ONCE(qp->state) < IB_QPS_RTS || (wr && !qp->sq.limits.kernel)) {
@@ -166,13 +165,7 @@ int rxn_sq_post(struct ib_qp *ibqp, const struct ib_send_wr *wr, const struct ib
 	}
 	if (wr)
 		err = post_all(&qp->sq, wr, bad);
-
-	/* The tasklet runs when bottom halves come on again, so the packets leave from here. */
-	if (may_run)
-		local_bh_disable();
-	tasklet_schedule(&qp->tasklet);
-	if (may_run)
-		local_bh_enable();
+	rxn_doorbell_ring(qp);
 	return err;
 }
 

@@ -26,7 +26,7 @@ def header(opcode, rest, flags=0):
 
 
 def data(opcode, epoch, seq_or_token, flags=0, feedback=b""):
-    return header(opcode, struct.pack("!II8x", epoch, seq_or_token) + feedback, flags)
+    return header(opcode, struct.pack("!II6xH", epoch, seq_or_token, 0xC000) + feedback, flags)
 
 
 def feedback_block(flags):

@@ -3,7 +3,7 @@
 -- It takes over UDP port 4791, and gives plain RoCEv2 and inner packets to the InfiniBand dissector.
 --
 -- luacheck: read globals base bit ByteArray DissectorTable expert Field Pref Proto ProtoExpert
--- luacheck: read globals ProtoField
+-- luacheck: read globals ProtoField UInt64
 
 local ROCE_PORT = 4791
 local UDP_HEADER_LEN = 8
@@ -24,8 +24,8 @@ local IS_DATA = { [DATA] = true, [LATE_FIRST] = true }
 local FEEDBACK_LEN, BITMAP_LEN_OFFSET, MAX_BITMAP_LEN = 28, 26, 128
 local HAS_FEEDBACK, MORE, JOIN = 0x02, 0x04, 0x08
 local HAS_TIMESTAMP = 0x08
--- Of the longest RoCEv2 packet on the narrowest path, with room to spare.
-local MAX_PIECES = 32
+-- Of the longest large packet on the narrowest path, with room to spare.
+local MAX_PIECES = 80
 -- Those of an atomic, with the ICRC.
 local LONGEST_ROCE_HEADERS = 44
 
@@ -90,7 +90,7 @@ local DATA_FLAGS = {
 }
 local DATA_END = {
     number(16, 4, "stamp", "Stamp, in ticks"),
-    number(20, 2, "ip_id", "IPv4 ID under the ICRC", base.HEX),
+    number(20, 2, "ip_id", "IPv4 ID under the ICRC, or a large packet's length", base.HEX),
     number(22, 2, "source_port", "Source port under the ICRC"),
 }
 local DATA_LAYOUT = concatenate(DATA_FLAGS, { EPOCH, SEQ }, DATA_END)
@@ -101,6 +101,7 @@ local HELLO_LAYOUT = {
     number(12, 4, "hello.features", "Features", base.HEX),
     flag(15, 0x01, "hello.tokens", "Tokens"),
     flag(15, 0x02, "hello.timestamps", "Timestamps"),
+    flag(15, 0x04, "hello.large", "Large packets"),
 }
 local FEEDBACK_LAYOUT = {
     number(0, 4, "feedback.epoch", "Epoch"),
@@ -183,7 +184,24 @@ for byte = 0, 255 do
     CRC_TABLE[byte] = crc
 end
 
+local HASH_MULTIPLIER = UInt64.fromhex("61c8864680b583eb")
+
+local function is_large(tvb)
+    return tvb(22, 2):uint() == 0
+end
+
+local function hash(header)
+    local sum = header(0, 8):le_uint64():band(UInt64.fromhex("ffffffff0000ffff"))
+    sum = sum * HASH_MULTIPLIER + header(8, 8):le_uint64()
+    sum = sum * HASH_MULTIPLIER + header(16, 8):le_uint64()
+    return (sum * HASH_MULTIPLIER):rshift(48):tonumber()
+end
+
 local function passes_check(header)
+    if header(0, 1):uint() == DATA and header:len() == FIXED_LEN[DATA] and is_large(header)
+        and has_flag(header, JOIN) then
+        return hash(header) == header(2, 2):uint()
+    end
     local crc, bytes = bit.bnot(header(0, 2):uint()), header:raw()
     for index = 5, #bytes do
         local low_byte = bit.band(bit.bxor(crc, bytes:byte(index)), 0xff)
@@ -311,7 +329,7 @@ local function collect_piece(tvb, pinfo, payload)
         whole = whole .. pieces[each % SEQ_MODULUS].bytes
         pieces[each % SEQ_MODULUS] = nil
     end
-    joined[pinfo.number] = whole:sub(1, #whole - #whole % 4)
+    joined[pinfo.number] = whole:sub(1, is_large(tvb) and tvb(20, 2):uint() or #whole - #whole % 4)
 end
 
 -- Returns the RoCEv2 packet that this frame carries or completes, if any.

@@ -83,7 +83,8 @@ void rxn_rq_complete(struct rxn_qp *qp, const struct rxn_receive *receive, u32 l
 /* These check key, protection domain, rights and bounds, and return whether all are right. */
 bool rxn_memory_check(struct rxn_qp *qp, const struct rxn_sge *range, u32 access);
 bool rxn_memory_read(struct rxn_qp *qp, const struct rxn_sge *range, u32 access, u8 *to);
-bool rxn_memory_write(struct rxn_qp *qp, const struct rxn_sge *range, u32 access, const u8 *from);
+bool rxn_memory_write(struct rxn_qp *qp, const struct rxn_sge *range, u32 access,
+		      const struct rxn_data *from);
 /* Executes an atomic or an atomic write. */
 bool rxn_memory_atomic(struct rxn_qp *qp, const struct rxn_packet *request, u64 *original);
 bool rxn_memory_flush(struct rxn_qp *qp, const struct rxn_sge *range, u32 access);

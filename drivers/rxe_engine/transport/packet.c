@@ -118,7 +118,6 @@ static void parse_extensions(struct rxn_packet *packet, const u8 *in)
 		packet->compare = get64(&in);
 	if (traits & (RXN_IMMEDIATE | RXN_INVALIDATE))
 		packet->immediate = get32(&in);
-	packet->payload = in;
 }
 
 int rxn_packet_parse(struct rxn_packet *packet, const u8 *bth, u32 len)
@@ -140,6 +139,7 @@ int rxn_packet_parse(struct rxn_packet *packet, const u8 *bth, u32 len)
 		return -EINVAL;
 
 	packet->len = len - overhead;
+	packet->payload = (struct rxn_data){ .bytes = bth, .offset = header_len(packet->traits) };
 	parse_extensions(packet, bth + RXF_BTH_LEN);
 	return (get_unaligned_be16(bth + 2) & PKEY_MASK) == PKEY_MASK ? 0 : -EACCES;
 }

@@ -49,9 +49,16 @@ struct rxn_sge {
 	u32 key;
 };
 
+/* Bytes that have arrived: at @offset in the host's @buffer, or without one, from @bytes on. */
+struct rxn_data {
+	const void *buffer;
+	const u8 *bytes;
+	u32 offset;
+};
+
 /* The traits say which members hold anything. */
 struct rxn_packet {
-	const u8 *payload; /* of one that has arrived */
+	struct rxn_data payload; /* of one that has arrived */
 	u32 len; /* of the payload */
 	u32 qpn; /* the destination's */
 	u32 psn;
@@ -67,6 +74,7 @@ struct rxn_packet {
 	u32 source_qpn;
 	u8 flush_type;
 	u8 flush_level;
+	bool large; /* it has arrived in a form that may span several PSNs */
 	bool solicited;
 	bool ack_request;
 };
@@ -74,7 +82,7 @@ struct rxn_packet {
 /* 0 for an opcode that does not exist. */
 u16 rxn_traits(u8 opcode);
 
-/* Returns 0, -EACCES for another partition's packet, or -EINVAL. */
+/* Reads only the headers. Returns 0, -EACCES for another partition's packet, or -EINVAL. */
 int rxn_packet_parse(struct rxn_packet *packet, const u8 *bth, u32 len);
 
 /* With its padding and ICRC. */

@@ -216,21 +216,22 @@ static u8 data_opcode(const struct rxn_send *send, bool first, bool last)
 }
 
 static void describe_data(const struct rxn_requester *requester, struct rxn_packet *packet,
-			  u32 offset)
+			  u32 offset, u32 max_payload)
 {
 	const struct rxn_send *send = requester->cursor;
 	const struct rxn_attr *attr = requester->attr;
-	u32 end = packet->psn + 1;
+	u32 len = min(send->len - offset, requester->probing ? attr->mtu : max_payload);
+	u32 psns = rxf_psn_span(len, attr->mtu), end = packet->psn + psns;
 	bool last = end == end_of(send);
 
 	packet->opcode = attr->service | data_opcode(send, !offset, last);
-	packet->len = min(send->len - offset, attr->mtu);
+	packet->len = len;
 	packet->immediate = send->immediate;
 	packet->solicited = last && (send->flags & RXN_SOLICITED) &&
 			    (send->traits & (RXN_SEND | RXN_IMMEDIATE));
 	packet->ack_request = attr->service == RXN_RC &&
 			      (last || requester->probing ||
-			       !(end % DIV_ROUND_UP(requester->window, ACKS_PER_WINDOW)));
+			       end % DIV_ROUND_UP(requester->window, ACKS_PER_WINDOW) < psns);
 }
 
 static void describe_result(const struct rxn_requester *requester, struct rxn_packet *packet,
@@ -271,7 +272,8 @@ static u32 offset_at(const struct rxn_requester *requester, const struct rxn_sen
 	return (psn - send->psn) * requester->attr->mtu;
 }
 
-void rxn_requester_next(const struct rxn_requester *requester, struct rxn_packet *packet)
+void rxn_requester_next(const struct rxn_requester *requester, struct rxn_packet *packet,
+			u32 max_payload)
 {
 	const struct rxn_send *send = requester->cursor;
 	const struct rxn_attr *attr = requester->attr;
@@ -289,7 +291,7 @@ void rxn_requester_next(const struct rxn_requester *requester, struct rxn_packet
 	if (send->traits & RXN_HAS_RESULT)
 		describe_result(requester, packet, offset);
 	else
-		describe_data(requester, packet, offset);
+		describe_data(requester, packet, offset, max_payload);
 	packet->traits = rxn_traits(packet->opcode);
 }
 
@@ -347,7 +349,7 @@ void rxn_requester_sent(struct rxn_requester *requester, const struct rxn_packet
 			u64 now_ns)
 {
 	struct rxn_send *send = requester->cursor;
-	u32 end = packet->psn + 1;
+	u32 end = packet->psn + rxf_psn_span(packet->len, requester->attr->mtu);
 
 	if (send->traits & RXN_HAS_RESULT) {
 		end = chunk_end(requester, send, packet->psn);
@@ -404,37 +406,53 @@ static bool acknowledge_before(struct rxn_requester *requester, u32 psn, u64 now
 	return reach == psn;
 }
 
+/* A resumed READ may be answered as a new one or not, so any of its opcodes will do. */
+static bool fits(const struct rxn_requester *requester, const struct rxn_packet *response, u32 psn,
+		 u32 end)
+{
+	const struct rxn_send *send = requester->awaited;
+	u32 len = 0;
+
+	if (is_before(psn, send->psn) || is_before(chunk_end(requester, send, psn), end) ||
+	    (end - psn > 1 && !response->large))
+		return false;
+	if (send->traits & RXN_READ)
+		len = min(send->len - offset_at(requester, send, psn),
+			  (end - psn) * requester->attr->mtu);
+	return response->len == len && !(response->syndrome & RXF_SYNDROME_TYPE_MASK) &&
+	       !(send->traits & RXN_ATOMIC) == !(response->traits & RXN_ORIGINAL);
+}
+
+/* A large response that is sent again may begin before what is due. */
 static enum rxn_verdict take_result(struct rxn_requester *requester,
-				    const struct rxn_packet *response, u32 psn, u64 now_ns)
+				    const struct rxn_packet *response, u32 psn, u32 end, u64 now_ns)
 {
 	struct rxn_send *send = requester->awaited;
-	const u8 *data = response->payload;
-	u32 offset, len = 0;
+	struct rxn_data data = response->payload;
+	u32 due = due_psn(requester);
+	u32 skip, len = response->len;
 
-	if (!send || is_before(psn, due_psn(requester)))
+	if (!send || !is_before(due, end))
 		return RXN_MISFIT;
-	if (psn != due_psn(requester)) {
+	if (is_before(due, psn)) {
 		acknowledge_before(requester, psn, now_ns);
 		return go_back_once(requester, now_ns);
 	}
-
-	/* A resumed READ may be answered as a new one or not, so any of its opcodes will do. */
-	offset = offset_at(requester, send, psn);
-	if (send->traits & RXN_READ)
-		len = min(send->len - offset, requester->attr->mtu);
-	if (response->len != len || (response->syndrome & RXF_SYNDROME_TYPE_MASK) ||
-	    !(send->traits & RXN_ATOMIC) != !(response->traits & RXN_ORIGINAL))
+	if (!fits(requester, response, psn, end))
 		return RXN_MISFIT;
+
 	if (send->traits & RXN_ATOMIC) {
-		data = (const u8 *)&response->operand;
+		data = (struct rxn_data){ .bytes = (const u8 *)&response->operand };
 		len = RXN_ATOMIC_LEN;
 	}
-
-	if (!rxn_scatter(requester->qp, send->sge, offset, data, len, 0))
+	skip = (due - psn) * requester->attr->mtu;
+	data.offset += skip;
+	if (!rxn_scatter(requester->qp, send->sge, offset_at(requester, send, due), data, len - skip,
+			 0))
 		send->status = RXN_LOCAL_PROTECTION_ERROR;
-	if (psn + 1 == chunk_end(requester, send, psn) && is_before(psn, requester->send_psn))
+	if (end == chunk_end(requester, send, psn) && is_before(due, requester->send_psn))
 		requester->results--;
-	acknowledge(requester, psn + 1, now_ns);
+	acknowledge(requester, end, now_ns);
 	return RXN_TAKEN;
 }
 
@@ -508,6 +526,7 @@ enum rxn_verdict rxn_requester_receive(struct rxn_requester *requester,
 				       const struct rxn_packet *response, u64 now_ns)
 {
 	u32 psn = requester->unacked_psn + rxf_psn_diff(response->psn, requester->unacked_psn);
+	u32 end = psn + rxf_psn_span(response->len, requester->attr->mtu);
 	bool is_ack = response->opcode == RXF_OP_ACK;
 	/* A sequence NAK names the PSN that the peer expects, which need not have been sent. */
 	bool names_next = is_ack && response->syndrome == RXF_SYNDROME_SEQUENCE;
@@ -519,10 +538,10 @@ enum rxn_verdict rxn_requester_receive(struct rxn_requester *requester,
 	/* Even an old round's response shows that this round's may be queued behind it. */
 	requester->quiet_ns = max(requester->quiet_ns, now_ns);
 	requester->heard_ns = now_ns;
-	if (is_before(psn, requester->unacked_psn))
+	if (!is_before(requester->unacked_psn, end))
 		return RXN_OBSOLETE;
 	return is_ack ? take_acknowledgement(requester, response->syndrome, psn, now_ns) :
-			take_result(requester, response, psn, now_ns);
+			take_result(requester, response, psn, end, now_ns);
 }
 
 void rxn_requester_excuse(struct rxn_requester *requester, u64 progress_ns, u64 paused_ns,

@@ -69,8 +69,12 @@ bool rxn_requester_advance(struct rxn_requester *requester, u64 now_ns);
 /* The packets that are left of the request at the cursor, or 0 if none may be sent now. */
 u32 rxn_requester_ready(const struct rxn_requester *requester, u64 now_ns);
 
-/* These three need a packet to be ready. A failed read ends its request with an error. */
-void rxn_requester_next(const struct rxn_requester *requester, struct rxn_packet *packet);
+/*
+ * These three need a packet to be ready. @max_payload is a multiple of the MTU. A failed
+ * read ends its request with an error.
+ */
+void rxn_requester_next(const struct rxn_requester *requester, struct rxn_packet *packet,
+			u32 max_payload);
 bool rxn_requester_read(struct rxn_requester *requester, const struct rxn_packet *packet, u8 *to);
 void rxn_requester_sent(struct rxn_requester *requester, const struct rxn_packet *packet,
 			u64 now_ns);

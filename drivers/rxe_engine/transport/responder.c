@@ -94,7 +94,7 @@ static u8 need_receive(struct rxn_responder *responder)
 	return ACK;
 }
 
-static u8 place(struct rxn_responder *responder, const u8 *data, u32 len)
+static u8 place(struct rxn_responder *responder, struct rxn_data data, u32 len)
 {
 	if (!rxn_scatter(responder->qp, responder->receive.sge, responder->placed, data, len,
 			 RXN_ACCESS_RECEIVE))
@@ -158,7 +158,7 @@ static u8 execute_write(struct rxn_responder *responder, const struct rxn_packet
 	part = (struct rxn_sge){ responder->target.addr + responder->placed, request->len,
 				 responder->target.key };
 	if (part.len &&
-	    !rxn_memory_write(responder->qp, &part, RXN_ACCESS_REMOTE_WRITE, request->payload))
+	    !rxn_memory_write(responder->qp, &part, RXN_ACCESS_REMOTE_WRITE, &request->payload))
 		return RXN_NAK_REMOTE_ACCESS;
 	responder->placed += part.len;
 	if (request->traits & RXN_IMMEDIATE)
@@ -231,9 +231,16 @@ static bool is_well_formed(const struct rxn_responder *responder, const struct r
 
 	if (traits & RXN_FIRST ? responder->operation : !(responder->operation & traits))
 		return false;
+	if (request->len > mtu && !request->large)
+		return false;
 	if (!(traits & RXN_LAST))
-		return request->len == mtu;
-	return request->len <= mtu && (request->len || (traits & RXN_FIRST));
+		return request->len && !(request->len % mtu);
+	return request->len || (traits & RXN_FIRST);
+}
+
+static u32 last_psn(const struct rxn_responder *responder, const struct rxn_packet *request)
+{
+	return rxf_psn_add(request->psn, rxf_psn_span(request->len, responder->attr->mtu) - 1);
 }
 
 static u8 execute(struct rxn_responder *responder, const struct rxn_packet *request)
@@ -255,7 +262,7 @@ static u8 execute(struct rxn_responder *responder, const struct rxn_packet *requ
 	if (syndrome != ACK)
 		return syndrome;
 
-	responder->psn = rxf_psn_add(responder->psn, 1);
+	responder->psn = rxf_psn_add(responder->psn, rxf_psn_span(request->len, responder->attr->mtu));
 	responder->operation = traits & RXN_LAST ? 0 : traits & (RXN_SEND | RXN_WRITE);
 	responder->msn += !!(traits & RXN_LAST);
 	return ACK;
@@ -304,11 +311,13 @@ static void repeat_result(struct rxn_responder *responder, const struct rxn_pack
 /* Its ACK names its own PSN, because stock rxe mistakes one that runs ahead of a retry. */
 static void take_duplicate(struct rxn_responder *responder, const struct rxn_packet *request)
 {
+	u32 psn = last_psn(responder, request);
+
 	rxn_qp_count(responder->qp, RXN_DUPLICATE_REQUESTS);
 	if (request->traits & RXN_HAS_RESULT)
 		repeat_result(responder, request);
-	else if (!responder->owes_ack || rxf_psn_diff(request->psn, responder->ack_psn) > 0)
-		answer(responder, ACK, request->psn);
+	else if (!responder->owes_ack || rxf_psn_diff(psn, responder->ack_psn) > 0)
+		answer(responder, ACK, psn);
 }
 
 static void refuse(struct rxn_responder *responder, u8 syndrome, u32 psn)
@@ -329,10 +338,11 @@ static void receive_reliable(struct rxn_responder *responder, const struct rxn_p
 	s32 ahead = rxf_psn_diff(request->psn, responder->psn);
 	u8 syndrome;
 
-	if (ahead < 0)
+	if (ahead < 0 && rxf_psn_diff(last_psn(responder, request), responder->psn) < 0)
 		return take_duplicate(responder, request);
-	if (ahead > 0) {
-		if (!responder->refusing)
+	/* A large packet that is sent again may be cut elsewhere, and so begin too early. */
+	if (ahead) {
+		if (!responder->refusing || ahead < 0)
 			refuse(responder, RXF_SYNDROME_SEQUENCE, responder->psn);
 		return;
 	}
@@ -351,7 +361,7 @@ static void receive_reliable(struct rxn_responder *responder, const struct rxn_p
 	if (request->traits & RXN_HAS_RESULT)
 		imply_ack(responder, request->psn);
 	else if (request->ack_request)
-		answer(responder, ACK, request->psn);
+		answer(responder, ACK, last_psn(responder, request));
 }
 
 /* After a gap or an error, UC drops all up to the next first packet. */
@@ -382,18 +392,20 @@ bool rxn_responder_datagram(struct rxn_responder *responder, const struct rxn_pa
 	responder->placed = 0;
 	if (responder->failed || need_receive(responder) != ACK ||
 	    RXN_GRH_LEN + packet->len > responder->receive.len ||
-	    place(responder, grh, RXN_GRH_LEN) != ACK ||
+	    place(responder, (struct rxn_data){ .bytes = grh }, RXN_GRH_LEN) != ACK ||
 	    place(responder, packet->payload, packet->len) != ACK)
 		return false;
 	complete_receive(responder, packet);
 	return true;
 }
 
-static void describe_result(const struct rxn_responder *responder, struct rxn_packet *packet)
+static void describe_result(const struct rxn_responder *responder, struct rxn_packet *packet,
+			    u32 max_payload)
 {
 	const struct rxn_result *result = result_at(responder, responder->oldest_owed);
-	bool first = result->next == result->start, last = result->next + 1 == result->stop;
 	u32 mtu = responder->attr->mtu;
+	u32 psns = min(result->stop - result->next, max_payload / mtu);
+	bool first = result->next == result->start, last = result->next + psns == result->stop;
 
 	packet->psn = rxf_psn_add(result->psn, result->next);
 	packet->msn = result->msn;
@@ -404,14 +416,15 @@ static void describe_result(const struct rxn_responder *responder, struct rxn_pa
 		return;
 	}
 
-	packet->len = min(result->source.len - result->next * mtu, mtu);
+	packet->len = min(result->source.len - result->next * mtu, psns * mtu);
 	if (first)
 		packet->opcode = last ? RXF_OP_READ_ONLY : RXF_OP_READ_FIRST;
 	else
 		packet->opcode = last ? RXF_OP_READ_LAST : RXF_OP_READ_MIDDLE;
 }
 
-void rxn_responder_next(const struct rxn_responder *responder, struct rxn_packet *packet)
+void rxn_responder_next(const struct rxn_responder *responder, struct rxn_packet *packet,
+			u32 max_payload)
 {
 	*packet = (struct rxn_packet){
 		.qpn = responder->attr->remote_qpn,
@@ -421,7 +434,7 @@ void rxn_responder_next(const struct rxn_responder *responder, struct rxn_packet
 		.msn = responder->msn,
 	};
 	if (responder->owed_packets)
-		describe_result(responder, packet);
+		describe_result(responder, packet, max_payload);
 	packet->traits = rxn_traits(packet->opcode);
 }
 
@@ -464,7 +477,8 @@ void rxn_responder_sent(struct rxn_responder *responder, const struct rxn_packet
 	if (packet->opcode == RXF_OP_ACK)
 		responder->owes_ack = false;
 	else
-		owe(responder, responder->oldest_owed, result->next + 1, result->stop);
+		owe(responder, responder->oldest_owed,
+		    result->next + rxf_psn_span(packet->len, responder->attr->mtu), result->stop);
 }
 
 void rxn_responder_rewind(struct rxn_responder *responder, u32 psn, bool ack)

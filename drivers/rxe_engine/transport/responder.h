@@ -75,8 +75,12 @@ static inline u32 rxn_responder_ready(const struct rxn_responder *responder)
 	return responder->owed_packets + responder->owes_ack;
 }
 
-/* These three need a packet to be ready. After a failed read, the next is a NAK. */
-void rxn_responder_next(const struct rxn_responder *responder, struct rxn_packet *packet);
+/*
+ * These three need a packet to be ready. @max_payload is a multiple of the MTU. After a
+ * failed read, the next is a NAK.
+ */
+void rxn_responder_next(const struct rxn_responder *responder, struct rxn_packet *packet,
+			u32 max_payload);
 bool rxn_responder_read(struct rxn_responder *responder, const struct rxn_packet *packet, u8 *to);
 void rxn_responder_sent(struct rxn_responder *responder, const struct rxn_packet *packet);
 

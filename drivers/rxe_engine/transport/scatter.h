@@ -33,13 +33,13 @@ static inline bool rxn_gather(struct rxn_qp *qp, const struct rxn_sge *sge, u32 
 }
 
 static inline bool rxn_scatter(struct rxn_qp *qp, const struct rxn_sge *sge, u32 offset,
-			       const u8 *from, u32 len, u32 access)
+			       struct rxn_data from, u32 len, u32 access)
 {
 	struct rxn_sge part;
 
-	for (; len; from += part.len, len -= part.len) {
+	for (; len; from.offset += part.len, len -= part.len) {
 		part = rxn_sge_next(&sge, &offset, len);
-		if (!rxn_memory_write(qp, &part, access | RXN_ACCESS_LOCAL_WRITE, from))
+		if (!rxn_memory_write(qp, &part, access | RXN_ACCESS_LOCAL_WRITE, &from))
 			return false;
 	}
 	return true;

@@ -36,6 +36,9 @@
 #define BACKLOG_SCALE_NS NSEC_PER_MSEC
 /* Interrupt moderation and batches add this much, and hide it from the measure of noise. */
 #define HOST_DELAY_NS (30 * NSEC_PER_USEC)
+/* A slow host adds more: two batches are on their way, and both ends handle each one whole. */
+#define BATCH_STAGES 4
+#define MAX_HOST_DELAY_NS (500 * NSEC_PER_USEC)
 /* Noise well under this is mostly the flows' own batches, and differs from flow to flow. */
 #define OWN_NOISE_NS (400 * NSEC_PER_USEC)
 
@@ -139,10 +142,19 @@ static u64 less_for_congestion(const struct model *model, u64 value)
 	return div_u64(value * HALVING_LOSS, HALVING_LOSS + model->congestion);
 }
 
-/* Where the base has risen, flows that do not yield would take all of a small backlog's share. */
-static u64 tolerance_ns(const struct model *model)
+/* Flows from like hosts get the same, however large their own batches are. */
+static u64 host_delay_ns(const struct rxf_cc_env *env)
 {
-	return less_for_congestion(model, HOST_DELAY_NS + model->base_ns / 16 +
+	if (env->now_ns >= READ_ONCE(env->metrics->batch_expires_ns))
+		return HOST_DELAY_NS;
+	return clamp_t(u64, (u64)BATCH_STAGES * READ_ONCE(env->metrics->batch_ns), HOST_DELAY_NS,
+		       MAX_HOST_DELAY_NS);
+}
+
+/* Where the base has risen, flows that do not yield would take all of a small backlog's share. */
+static u64 tolerance_ns(const struct model *model, const struct rxf_cc_env *env)
+{
+	return less_for_congestion(model, host_delay_ns(env) + model->base_ns / 16 +
 						  6 * jitter_ns(model) +
 						  above(model->base_ns, model->lowest_ns) * 3 / 8);
 }
@@ -191,7 +203,7 @@ static void end_period(struct rxf_cc *cc, const struct rxf_cc_env *env, u32 marg
 	model->next_base_ns = min(model->next_base_ns ?: U32_MAX, model->low_ns);
 	if (model->samples >= PERIOD_SAMPLES) {
 		/* The window has shrunk for a queue that was not there. */
-		if (model->next_base_ns > model->base_ns + tolerance_ns(model) + margin_ns)
+		if (model->next_base_ns > model->base_ns + tolerance_ns(model, env) + margin_ns)
 			model->slow_start = true;
 		model->base_ns = model->next_base_ns;
 		model->next_base_ns = 0;
@@ -352,7 +364,7 @@ static void adjust_window(struct rxf_cc *cc, const struct rxf_cc_env *env, u64 s
 {
 	const struct model *model = model_of(cc);
 	const struct round *round = &model->round;
-	s64 excess_ns = above(round->delay_ns, model->base_ns) - tolerance_ns(model);
+	s64 excess_ns = above(round->delay_ns, model->base_ns) - tolerance_ns(model, env);
 	s64 window = cc->window_bytes;
 	u64 lost = div64_u64(window * round->lost_bytes, sent);
 	s64 change;

@@ -129,8 +129,10 @@ static int port_start(struct rxf_port *port)
 
 	dev_hold(port->ndev);
 	rxf_port_publish(port);
-	if (port->stock)
+	if (port->stock) {
 		rxf_stock_start(port);
+		rxf_stock_set_gro(port->net, true);
+	}
 	return 0;
 }
 
@@ -142,6 +144,8 @@ static void port_stop(struct rxf_port *port)
 		return;
 
 	rxf_port_withdraw(port);
+	if (port->stock && !rxf_port_next(port->net, 0))
+		rxf_stock_set_gro(port->net, false);
 	rxf_trim_listen(port, false);
 	synchronize_net();
 	container_of(port, struct rxf_device, port)->stop(port);

@@ -9,8 +9,8 @@
 #include "rxe_flow/net/frame.h"
 #include "rxe_flow/tx/source.h"
 
-/* The most that a driver's part of a flow can be. */
-#define RXF_FLOW_PRIV_SIZE 288
+/* The most that a driver's part of a flow can be. These two grow with lock debugging. */
+#define RXF_FLOW_PRIV_SIZE (232 + sizeof(struct work_struct) + sizeof(struct sk_buff_head))
 /* Destroying a QP of stock rxe waits for its UC or UD packets, so they cannot wait long. */
 #define RXF_UNRELIABLE_LIFETIME_NS (500 * NSEC_PER_MSEC)
 
@@ -32,8 +32,8 @@ struct rxf_flow_ops {
 	/* Before anybody else can find @flow. @ctx has no settings and no time yet. */
 	void (*init)(struct rxf_ctx *ctx, struct rxf_flow *flow, void *arg);
 	struct rxf_source source;
-	/* Executes the RC or UC packet that is next. It is intact and linear, and stays ours. */
-	void (*receive)(struct rxf_ctx *ctx, const struct sk_buff *skb);
+	/* Executes the intact RC or UC packet that is next. Only a @large one's payload is paged. */
+	void (*receive)(struct rxf_ctx *ctx, const struct sk_buff *skb, bool large);
 	/* An intact response is next, or a request that is not mid-message. False drops it. */
 	bool (*arrived)(struct rxf_ctx *ctx, struct sk_buff *skb, const struct rxf_roce *roce);
 	/*
@@ -90,6 +90,9 @@ void rxf_flow_purge(struct rxf_ctx *ctx, struct sk_buff_head *queue);
 
 /* Whether the first UC or UD packet in @queue is too old. If not, sets the timer for that. */
 bool rxf_flow_has_expired(struct rxf_ctx *ctx, const struct sk_buff_head *queue);
+
+/* For the next RC packet. More than the QP's MTU only if conn->large. */
+u32 rxf_flow_max_payload(struct rxf_ctx *ctx);
 
 /* Whether anything but the driver limits the packets in flight. */
 bool rxf_flow_has_window(struct rxf_ctx *ctx);

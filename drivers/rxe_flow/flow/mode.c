@@ -50,14 +50,20 @@ void rxf_mode_adapt(struct rxf_ctx *ctx)
 	struct rxf_flow *flow = rxf_flow_of(ctx);
 	struct rxf_mode *mode = &flow->mode;
 	struct rxf_tx *tx = &flow->tx;
-	bool was_extended = tx->extended;
+	u32 features = READ_ONCE(ctx->conn->peer->features);
+	bool was_extended = tx->extended, was_large = ctx->conn->large;
 
 	mode->reason = obstacle(ctx);
 	tx->extended = mode->reason == RXE_FLOW_REASON_NONE;
-	tx->tokens = READ_ONCE(ctx->conn->peer->features) & RXF_FEATURE_TOKENS;
+	tx->tokens = features & RXF_FEATURE_TOKENS;
+	ctx->conn->large = tx->extended && (features & RXF_FEATURE_LARGE);
 	rxf_tx_adapt(ctx, tx);
-	if (likely(tx->extended == was_extended))
+	if (likely(tx->extended == was_extended)) {
+		/* The peer has changed its driver since it was last heard. */
+		if (unlikely(ctx->conn->large != was_large))
+			rxf_flow_requeue(ctx, true);
 		return;
+	}
 
 	tx->dscp_at_peer = 0;
 	tx->silent_ns = 0;
@@ -98,7 +104,7 @@ static bool hello_due(struct rxf_peer *peer, u64 now_ns)
 	return due;
 }
 
-static void fill_hello(struct rxf_wire *wire, u8 flags, bool willing)
+static void fill_hello(struct rxf_wire *wire, const struct rxf_port *port, u8 flags, bool willing)
 {
 	wire->opcode = RXF_WIRE_HELLO;
 	wire->flags = flags;
@@ -107,7 +113,7 @@ static void fill_hello(struct rxf_wire *wire, u8 flags, bool willing)
 	wire->hello = (struct rxf_hello){
 		.max_version = willing ? RXF_WIRE_VERSION : 0,
 		.min_version = willing ? 1 : 0,
-		.features = RXF_FEATURES,
+		.features = port->features,
 	};
 }
 
@@ -122,7 +128,7 @@ void rxf_mode_negotiate(struct rxf_ctx *ctx)
 
 	flow->mode.reason = RXE_FLOW_REASON_NEGOTIATING;
 	if (hello_due(ctx->conn->peer, ctx->now_ns)) {
-		fill_hello(&wire, 0, true);
+		fill_hello(&wire, ctx->port, 0, true);
 		rxf_rx_answer(ctx, &flow->rx, &wire);
 	}
 }
@@ -252,7 +258,7 @@ static void send_hello(struct rxf_peer *peer, bool willing)
 	struct rxf_wire wire;
 	struct sk_buff *skb;
 
-	fill_hello(&wire, RXF_HELLO_REPLY, willing);
+	fill_hello(&wire, peer->port, RXF_HELLO_REPLY, willing);
 	skb = rxf_control_packet(peer, settings, RXF_DYNAMIC_PORT_BASE, &wire);
 	if (skb)
 		rxf_peer_xmit(peer, skb);
@@ -264,7 +270,7 @@ void rxf_mode_hello(struct rxf_peer *peer, const struct rxf_wire *hello)
 
 	spin_lock(&peer->lock);
 	WRITE_ONCE(peer->agreed_ns, ktime_get_ns());
-	WRITE_ONCE(peer->features, hello->hello.features & RXF_FEATURES);
+	WRITE_ONCE(peer->features, hello->hello.features & peer->port->features);
 	WRITE_ONCE(peer->version, willing ? rxf_wire_agree(&hello->hello) : 0);
 	WRITE_ONCE(peer->awaited_ns, 0);
 	/* A refusal leaves the back-off running, in case the bit stays. */

@@ -105,7 +105,7 @@ static void make_ready(struct arrival *arrival, struct sk_buff *skb, const struc
 		rxf_tx_meter(ctx, &flow->tx, roce);
 	}
 	if (flow->ops->receive) {
-		flow->ops->receive(ctx, skb);
+		flow->ops->receive(ctx, skb, RXF_RX_CB(skb)->large_len);
 		arrival->news = true;
 		return consume_skb(skb);
 	}
@@ -182,6 +182,7 @@ static void receive_checked(struct arrival *arrival, struct sk_buff *skb,
 	rxf_count(arrival->port, rx_standard_packets);
 	observe_standard(arrival, skb, roce);
 	rxf_skb_detach(skb);
+	RXF_RX_CB(skb)->large_len = 0;
 	make_ready(arrival, skb, roce);
 }
 
@@ -290,7 +291,7 @@ static bool is_trimmed(struct rxf_port *port, const struct sk_buff *skb)
 }
 
 /* Returns the private header's length, or an error as rxf_wire_parse() does. */
-static int parse_private(struct sk_buff *skb, struct rxf_wire *wire)
+static int parse_private(const struct rxf_port *port, struct sk_buff *skb, struct rxf_wire *wire)
 {
 	u32 len = rxf_skb_payload_len(skb);
 	int header_len;
@@ -305,7 +306,8 @@ static int parse_private(struct sk_buff *skb, struct rxf_wire *wire)
 		return header_len;
 
 	len -= header_len;
-	if (!len || len > RXF_ROCE_MAX_LEN ||
+	if (!len ||
+	    len > (rxf_rx_describe(port, wire).large_len ? RXF_LARGE_MAX_LEN : RXF_ROCE_MAX_LEN) ||
 	    (len < RXF_ROCE_MIN_LEN && !(wire->flags & RXF_DATA_JOIN)))
 		return -EINVAL;
 	return header_len;
@@ -331,7 +333,7 @@ static void receive_without_flow(struct arrival *arrival, struct sk_buff *skb,
 	if (arrival->port->flows->ops->receive || wire->opcode != RXF_WIRE_DATA ||
 	    (wire->flags & (RXF_DATA_ATTEMPT | RXF_DATA_MORE | RXF_DATA_JOIN)) ||
 	    starts_response(skb, wire, header_len) || rxf_flow_find(arrival->port, wire->qpn) ||
-	    rxf_rx_restore(skb, wire, header_len))
+	    rxf_rx_restore(arrival->port, skb, wire, header_len))
 		kfree_skb(skb);
 	else
 		deliver_alone(arrival, skb);
@@ -373,7 +375,8 @@ static void receive_restored(struct arrival *arrival, struct sk_buff *skb)
 	if (rxf_roce_parse(&roce, rxf_skb_payload(skb), rxf_skb_payload_len(skb)) ||
 	    !rxf_roce_is_rc(&roce) || roce.qpn != arrival->flow->conn.local_qpn)
 		drop_malformed(arrival->port, skb);
-	else if (needs_check(arrival->flow, &roce) && !rxf_skb_icrc_valid(skb))
+	else if (needs_check(arrival->flow, &roce) &&
+		 !(RXF_RX_CB(skb)->large_len ? rxf_skb_large_valid(skb) : rxf_skb_icrc_valid(skb)))
 		drop_corrupt(arrival->port, skb);
 	else
 		make_ready(arrival, skb, &roce);
@@ -428,7 +431,7 @@ static void receive_feedback(struct arrival *arrival, const struct rxf_feedback 
 /* Consumes @skb, which is not trimmed. @wire is only room to work in. */
 static void receive_whole(struct arrival *arrival, struct sk_buff *skb, struct rxf_wire *wire)
 {
-	int header_len = parse_private(skb, wire);
+	int header_len = parse_private(arrival->port, skb, wire);
 	struct rxf_ctx *ctx = &arrival->ctx;
 
 	if (header_len == -EBADMSG)
@@ -475,6 +478,95 @@ static bool can_wait(const struct arrival *arrival)
 	       flow->rx.receiver.feedback_ns >= flow->timer_ns;
 }
 
+/* Whether the next @len bytes are a fragment of a large packet, with nothing else in it. */
+static __always_inline bool read_fragment(struct rxf_reader *reader, u32 len, struct rxf_wire *wire)
+{
+	u32 header_len = RXF_WIRE_DATA_LEN;
+	const u8 *header;
+
+	if (len <= header_len)
+		return false;
+	header = rxf_reader_next(reader, &header_len);
+	return rxf_wire_parse(wire, header, header_len) == RXF_WIRE_DATA_LEN &&
+	       wire->opcode == RXF_WIRE_DATA && !wire->data.source_port && wire->data.large_len &&
+	       (wire->flags & (RXF_DATA_MORE | RXF_DATA_JOIN)) && !(wire->flags & RXF_DATA_SHARE);
+}
+
+/* Locks the flow of @wire, and says whether that is the packet which the flow is waiting for. */
+static bool is_due(struct arrival *arrival, const struct sk_buff *frame, const struct rxf_wire *wire)
+{
+	const struct rxf_receiver *receiver;
+
+	if (!lock_flow(arrival, frame, wire->qpn))
+		return false;
+	receiver = &arrival->flow->rx.receiver;
+	return rxf_receiver_is_routine(receiver, wire) && wire->data.seq == receiver->next &&
+	       !receiver->held_count && arrival->flow->tx.extended && has_room(arrival->flow);
+}
+
+/* @wire is due, and has been read. Returns the bytes of it and of those that follow it. */
+static u32 join_run(struct arrival *arrival, struct rxf_reader *reader, struct rxf_wire *wire)
+{
+	u32 size = skb_shinfo(reader->skb)->gso_size, total = rxf_skb_payload_len(reader->skb);
+	struct rxf_rx *rx = &arrival->flow->rx;
+	struct rxf_ctx *ctx = &arrival->ctx;
+	u32 qpn = wire->qpn, count = 0, taken;
+	struct rxf_data last;
+	u8 flags = 0;
+
+	for (;;) {
+		u32 len = min(size - RXF_WIRE_DATA_LEN, total - reader->offset);
+		struct sk_buff *whole = rxf_rx_join_large(ctx, rx, reader, len,
+							  rxf_rx_describe(arrival->port, wire));
+
+		if (whole)
+			receive_restored(arrival, whole);
+		flags |= wire->flags;
+		last = wire->data;
+		taken = reader->offset;
+		count++;
+		if (!read_fragment(reader, min(size, total - taken), wire) || wire->qpn != qpn ||
+		    wire->data.epoch != last.epoch || wire->data.seq != last.seq + 1)
+			break;
+		rxf_receiver_pass(&rx->receiver);
+	}
+
+	wire->flags = flags;
+	wire->data = last;
+	rxf_receiver_accept(&rx->receiver, wire, NULL, false, ctx->now_ns);
+	rxf_count_add(arrival->port, rx_extended_packets, count);
+	ctx->conn->stats.rx_packets += count;
+	ctx->conn->stats.rx_bytes += taken + count * rxf_conn_overhead(ctx->conn);
+	return taken;
+}
+
+/*
+ * Joins large packets straight from the batch @frame, with no buffer for each fragment, for as
+ * long as nothing is out of the ordinary. Returns how many bytes it has taken.
+ */
+static u32 receive_in_place(struct arrival *arrival, struct sk_buff *frame, struct rxf_wire *wire)
+{
+	u32 len = min_t(u32, skb_shinfo(frame)->gso_size, rxf_skb_payload_len(frame));
+	struct rxf_reader reader __uninitialized;
+	u32 taken = 0;
+
+	if (!(arrival->port->features & RXF_FEATURE_LARGE) || INET_ECN_is_ce(rxf_skb_tos(frame)) ||
+	    !(skb_shinfo(frame)->gso_type & SKB_GSO_UDP_L4))
+		return 0;
+
+	rxf_reader_open(&reader, frame);
+	if (read_fragment(&reader, len, wire) && is_due(arrival, frame, wire))
+		taken = join_run(arrival, &reader, wire);
+	rxf_reader_close(&reader);
+	if (taken) {
+		/* Feedback must tell how long all that has taken. */
+		arrival->ctx.stale_time = true;
+		hear_peer(arrival->flow->conn.peer);
+		note_arrival(arrival, frame, true);
+	}
+	return taken;
+}
+
 /* Consumes @skb, a packet or a batch. */
 static void receive_private(struct arrival *arrival, struct sk_buff *skb)
 {
@@ -484,7 +576,8 @@ static void receive_private(struct arrival *arrival, struct sk_buff *skb)
 
 	rxf_skb_detach(skb);
 	if (skb_is_gso(skb))
-		packets = rxf_batch_open(arrival->port, skb);
+		packets = rxf_batch_open(arrival->port, skb,
+					 trimmed ? 0 : receive_in_place(arrival, skb, &wire));
 
 	skb_list_walk_safe(packets, skb, next) {
 		skb_mark_not_on_list(skb);

@@ -21,6 +21,12 @@ void rxf_flow_issue(struct rxf_ctx *ctx, struct sk_buff *skb, bool sent_before)
 }
 EXPORT_SYMBOL_GPL(rxf_flow_issue);
 
+u32 rxf_flow_max_payload(struct rxf_ctx *ctx)
+{
+	return ctx->conn->large ? rxf_tx_large_payload(ctx, &rxf_flow_of(ctx)->tx) : ctx->conn->mtu;
+}
+EXPORT_SYMBOL_GPL(rxf_flow_max_payload);
+
 bool rxf_flow_has_window(struct rxf_ctx *ctx)
 {
 	const struct rxf_tx *tx = &rxf_flow_of(ctx)->tx;

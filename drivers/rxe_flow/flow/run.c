@@ -126,8 +126,13 @@ static bool prepare_extended(struct rxf_ctx *ctx, struct rxf_departure *departur
 
 	switch (rxf_tx_plan(ctx, &flow->tx, &run)) {
 	case RXF_TX_READY:
+		/* Making large packets has taken a while, which is no part of their round trip. */
+		departure->began_ns = ctx->now_ns;
+		if (ctx->conn->large && run.count > 1)
+			ctx->now_ns = ktime_get_ns();
 		feedback = rxf_rx_piggyback(ctx, &flow->rx, &wire.feedback, run.spare_bytes);
 		departure->frame = rxf_tx_build(ctx, &flow->tx, &run, &wire, feedback);
+		departure->batch_bytes = run.count > 1 ? run.bytes : 0;
 		return true;
 	case RXF_TX_RENUMBER:
 		rxf_count(ctx->port, restarts);
@@ -211,6 +216,7 @@ static void transmit(struct rxf_ctx *ctx, struct rxf_departure *departure)
 {
 	struct rxf_flow *flow = rxf_flow_of(ctx);
 	struct sk_buff_head control;
+	struct sk_buff *skb;
 	int err = 0;
 
 	__skb_queue_head_init(&control);
@@ -218,9 +224,14 @@ static void transmit(struct rxf_ctx *ctx, struct rxf_departure *departure)
 
 	flow->sending = true;
 	spin_unlock(&flow->lock);
-	rxf_peer_xmit_all(flow->conn.peer, &control);
-	if (departure->frame)
+	while ((skb = __skb_dequeue(&control))) {
+		rxf_skb_set_cpu(skb, flow->conn.cpu);
+		rxf_peer_xmit(flow->conn.peer, skb);
+	}
+	if (departure->frame) {
+		rxf_skb_set_cpu(departure->frame, flow->conn.cpu);
 		err = rxf_peer_xmit(flow->conn.peer, departure->frame);
+	}
 	spin_lock(&flow->lock);
 	ctx->stale_time = true;
 	finish(flow, &flow->sending);
@@ -230,21 +241,22 @@ static void transmit(struct rxf_ctx *ctx, struct rxf_departure *departure)
 }
 
 /* Returns whether there may be more to do. */
-static bool step(struct rxf_ctx *ctx)
+static bool step(struct rxf_ctx *ctx, struct rxf_departure *departure)
 {
 	struct rxf_flow *flow = rxf_flow_of(ctx);
-	struct rxf_departure departure = {};
 	bool moved;
 
+	departure->frame = NULL;
+	departure->original = NULL;
 	if (ctx->stale_time)
 		ctx->now_ns = ktime_get_ns();
 	ctx->wake_ns = rxf_rx_expire(ctx, &flow->rx);
-	moved = prepare(ctx, &departure);
+	moved = prepare(ctx, departure);
 	prepare_answers(ctx);
 
-	if (!departure.frame && skb_queue_empty(&flow->rx.control))
+	if (!departure->frame && skb_queue_empty(&flow->rx.control))
 		return moved;
-	transmit(ctx, &departure);
+	transmit(ctx, departure);
 	return true;
 }
 
@@ -273,9 +285,10 @@ static __always_inline bool rest(struct rxf_ctx *ctx)
 noinline bool rxf_flow_send(struct rxf_ctx *ctx)
 {
 	struct rxf_flow *flow = rxf_flow_of(ctx);
+	struct rxf_departure departure = {};
 	int budget = SEND_BUDGET;
 
-	while (step(ctx)) {
+	while (step(ctx, &departure)) {
 		if (rest(ctx))
 			return false;
 		if (!--budget) {

@@ -122,6 +122,7 @@ int rxf_flows_create(struct rxf_port *port, const struct rxf_flow_ops *ops)
 	}
 	flows->port = port;
 	flows->ops = ops;
+	port->features = RXF_FEATURES | (ops->receive ? RXF_FEATURE_LARGE : 0);
 	xa_init_flags(&flows->by_id, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_BH);
 	xa_init(&flows->by_qpn);
 	INIT_DELAYED_WORK(&flows->idle_work, idle_work);
@@ -215,6 +216,7 @@ static void publish(struct rxf_flow *flow, void *arg)
 
 	rcu_read_lock();
 	local_bh_disable();
+	flow->conn.cpu = cpumask_local_spread(flow->id, NUMA_NO_NODE);
 	flow->ops->init(&ctx, flow, arg);
 	rxf_peer_check_route(flow->conn.peer);
 	rxf_flow_lock(&ctx, flow);

@@ -44,6 +44,7 @@ struct rxf_conn {
 	u32 local_qpn;
 	u32 remote_qpn; /* 0 for UD */
 	u32 mtu; /* the QP's path MTU, or for UD the largest there is */
+	u32 cpu; /* whose transmit queue it uses */
 	u8 type; /* enum rxe_flow_qp_type */
 
 	/* The rest is under the flow's lock. These three are the driver's, for frames. */
@@ -52,6 +53,7 @@ struct rxf_conn {
 	u16 source_port;
 
 	u8 state; /* enum rxf_conn_state */
+	bool large; /* all that is sent is in the form of large packets */
 	struct rxf_backlog backlog[RXF_LANES];
 	struct rxf_quota quota;
 	struct rxf_flow_stats stats;

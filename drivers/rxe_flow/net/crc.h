@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Computes an ICRC with the CPU's help, on kernels whose crc32_le() has none too. */
+/* Computes CRCs with the CPU's help, on kernels whose crc32_le() has none too. */
 #ifndef RXF_CRC_H
 #define RXF_CRC_H
 
@@ -10,6 +10,9 @@ void rxf_crc_module_exit(void);
 
 /* @skb is a linear RoCEv2 packet. */
 bool rxf_skb_icrc_valid(const struct sk_buff *skb);
-void rxf_skb_icrc_seal(struct sk_buff *skb);
+void rxf_skb_seal(struct sk_buff *skb, bool large);
+
+/* @skb is a large packet, which may have pages of low memory. */
+bool rxf_skb_large_valid(const struct sk_buff *skb);
 
 #endif /* RXF_CRC_H */

@@ -39,7 +39,7 @@ struct sk_buff *rxf_frame_alloc(struct rxf_port *port, const struct rxf_addrs *a
 	bool v4 = ipv6_addr_v4mapped(&addrs->remote);
 	u32 ip_len = rxf_ip_len(v4);
 	u32 headers = ip_len + sizeof(struct udphdr);
-	struct sk_buff *skb = rxf_spare_get(headers + len, whole);
+	struct sk_buff *skb = rxf_spare_get(rxf_headroom(port->ndev), headers + len, whole);
 
 	if (!skb) {
 		rxf_count(port, alloc_failures);

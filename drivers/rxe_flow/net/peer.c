@@ -245,11 +245,3 @@ void rxf_xmit_without_peer(struct rxf_port *port, struct sk_buff *skb)
 	rxf_skb_addrs(skb, false, &addrs);
 	xmit(port, route(port->net, &addrs), skb);
 }
-
-void rxf_peer_xmit_all(struct rxf_peer *peer, struct sk_buff_head *packets)
-{
-	struct sk_buff *skb;
-
-	while ((skb = __skb_dequeue(packets)))
-		rxf_peer_xmit(peer, skb);
-}

@@ -69,11 +69,10 @@ static inline void rxf_peer_changed(struct rxf_peer *peer)
 void rxf_peer_check_route(struct rxf_peer *peer);
 
 /*
- * These send @skb through the IP stack and return its verdict. They need RCU,
- * bottom halves off and no flow lock.
+ * These send @skb through the IP stack, and the first returns its verdict.
+ * They need RCU, bottom halves off and no flow lock.
  */
 int rxf_peer_xmit(struct rxf_peer *peer, struct sk_buff *skb);
-void rxf_peer_xmit_all(struct rxf_peer *peer, struct sk_buff_head *packets);
 /* By way of skb->dev. */
 void rxf_xmit_without_peer(struct rxf_port *port, struct sk_buff *skb);
 

@@ -50,6 +50,7 @@ struct rxf_port {
 	const struct rxf_port_events *events;
 	struct hlist_node hash_node;
 	struct list_head list_node; /* under RTNL */
+	u32 features; /* RXF_FEATURE_* */
 	u32 id; /* rises along the list; for resuming a dump */
 
 	/* Each belongs to the layer of that name, which alone can see into it. */

@@ -13,6 +13,7 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
+#include "copy.h"
 #include "crc.h"
 #include "rxe_flow/proto/icrc.h"
 
@@ -39,6 +40,7 @@ struct rxf_tx_cb {
 
 /* A packet that has arrived. */
 struct rxf_rx_cb {
+	u16 large_len; /* 0 unless it is a large packet, or a fragment of one */
 	u8 fragment; /* RXF_DATA_MORE and RXF_DATA_JOIN */
 };
 
@@ -186,6 +188,14 @@ static inline bool rxf_skb_checksum_fails(struct sk_buff *skb)
 static inline bool rxf_skb_is_intact(struct sk_buff *skb)
 {
 	return !rxf_skb_checksum_fails(skb) && !skb_linearize(skb) && rxf_skb_icrc_valid(skb);
+}
+
+/* XPS goes by the CPU that sends. Any CPU may send for a flow, which would reorder it. */
+static inline void rxf_skb_set_cpu(struct sk_buff *skb, u32 cpu)
+{
+#ifdef CONFIG_XPS
+	skb->sender_cpu = cpu + 1;
+#endif
 }
 
 /* Lets @skb outlive the hook that it came through. */

@@ -9,48 +9,58 @@
 #include <linux/sizes.h>
 
 /* One ACK can free all of rxe's window: 129 packets, in buffers of over 8 KiB at the most. */
-#define MAX_BYTES_PER_CPU (SZ_1M + SZ_128K)
+#define MAX_STACK_BYTES (SZ_1M + SZ_128K)
 /* Smaller ones would only get in the way of those that matter. */
 #define MIN_LEN 512
+#define LARGE_LEN SZ_8K
+
+struct stack {
+	struct sk_buff *first;
+	u32 bytes;
+};
 
 struct spares {
 	local_lock_t lock; /* on PREEMPT_RT, having bottom halves off is not enough */
-	struct sk_buff *first;
-	u32 bytes;
+	struct stack stacks[2]; /* the second has those of large packets */
 };
 
 static DEFINE_PER_CPU(struct spares, cpu_spares) = {
 	.lock = INIT_LOCAL_LOCK(lock),
 };
 
+static struct stack *stack_for(u32 len)
+{
+	return &this_cpu_ptr(&cpu_spares)->stacks[len > LARGE_LEN];
+}
+
 static bool push(struct sk_buff *skb)
 {
-	struct spares *spares;
+	struct stack *stack;
 	bool has_room;
 
 	local_lock(&cpu_spares.lock);
-	spares = this_cpu_ptr(&cpu_spares);
-	has_room = spares->bytes < MAX_BYTES_PER_CPU;
+	stack = stack_for(skb->len);
+	has_room = stack->bytes < MAX_STACK_BYTES;
 	if (has_room) {
-		skb->next = spares->first;
-		spares->first = skb;
-		spares->bytes += skb->truesize;
+		skb->next = stack->first;
+		stack->first = skb;
+		stack->bytes += skb->truesize;
 	}
 	local_unlock(&cpu_spares.lock);
 	return has_room;
 }
 
-static struct sk_buff *pop(void)
+static struct sk_buff *pop(u32 len)
 {
-	struct spares *spares;
+	struct stack *stack;
 	struct sk_buff *skb;
 
 	local_lock(&cpu_spares.lock);
-	spares = this_cpu_ptr(&cpu_spares);
-	skb = spares->first;
+	stack = stack_for(len);
+	skb = stack->first;
 	if (skb) {
-		spares->first = skb->next;
-		spares->bytes -= skb->truesize;
+		stack->first = skb->next;
+		stack->bytes -= skb->truesize;
 	}
 	local_unlock(&cpu_spares.lock);
 	return skb;
@@ -63,36 +73,43 @@ void rxf_spare_put(struct sk_buff *skb)
 		consume_skb(skb);
 }
 
-static struct sk_buff *take(u32 len)
+static struct sk_buff *take(u32 headroom, u32 len)
 {
-	struct sk_buff *skb = pop();
+	struct sk_buff *skb = pop(len);
 
 	if (!skb)
 		return NULL;
 	skb_mark_not_on_list(skb);
-	if (skb_end_offset(skb) < NET_SKB_PAD + len) {
+	if (skb_end_offset(skb) < headroom + len) {
 		consume_skb(skb);
 		return NULL;
 	}
 
 	/* It was taken before the stack had seen it, so little else is set. */
-	skb->data = skb->head + NET_SKB_PAD;
+	skb->data = skb->head + headroom;
 	skb->len = 0;
 	skb_reset_tail_pointer(skb);
 	return skb;
 }
 
-struct sk_buff *rxf_spare_get(u32 len, bool whole)
+struct sk_buff *rxf_spare_get(u32 headroom, u32 len, bool whole)
 {
-	struct sk_buff *skb = whole && len >= MIN_LEN ? take(len) : NULL;
+	struct sk_buff *skb = whole && len >= MIN_LEN ? take(headroom, len) : NULL;
 
-	return skb ?: __netdev_alloc_skb(NULL, len, GFP_ATOMIC | __GFP_NOWARN);
+	if (skb)
+		return skb;
+	skb = __netdev_alloc_skb(NULL, headroom - NET_SKB_PAD + len, GFP_ATOMIC | __GFP_NOWARN);
+	if (skb)
+		skb_reserve(skb, headroom - NET_SKB_PAD);
+	return skb;
 }
 
 void rxf_spare_module_exit(void)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu)
-		kfree_skb_list(per_cpu(cpu_spares, cpu).first);
+	for_each_possible_cpu(cpu) {
+		kfree_skb_list(per_cpu(cpu_spares, cpu).stacks[0].first);
+		kfree_skb_list(per_cpu(cpu_spares, cpu).stacks[1].first);
+	}
 }

@@ -5,9 +5,26 @@
 
 #define CHECK_OFFSET 2
 #define FEEDBACK_SACK_LEN 26
+#define HASH_MULTIPLIER 0x61c8864680b583ebULL
+
+static bool is_later_large_fragment(const struct rxf_wire *wire)
+{
+	return wire->opcode == RXF_WIRE_DATA && !wire->data.source_port &&
+	       (wire->flags & (RXF_DATA_JOIN | RXF_DATA_FEEDBACK)) == RXF_DATA_JOIN;
+}
+
+/* For the commonest header at high rates, since a CRC of so few bytes is slow. */
+static u16 header_hash(const u8 *header)
+{
+	u64 hash = get_unaligned_le64(header) & ~(0xffffULL << 8 * CHECK_OFFSET);
+
+	hash = hash * HASH_MULTIPLIER + get_unaligned_le64(header + 8);
+	hash = hash * HASH_MULTIPLIER + get_unaligned_le64(header + 16);
+	return hash * HASH_MULTIPLIER >> 48;
+}
 
 /* The first four bytes go into the seed, where they cost no second pass. */
-static u16 header_check(const u8 *header, u32 len)
+static u16 header_crc(const u8 *header, u32 len)
 {
 	u32 crc = crc32_le(~(u32)get_unaligned_be16(header), header + 4, len - 4);
 
@@ -104,7 +121,8 @@ void rxf_wire_write(const struct rxf_wire *wire, u8 *out)
 
 	if (rxf_wire_has_feedback(wire))
 		write_feedback(&wire->feedback, out + fixed_len(wire->opcode));
-	put_unaligned_be16(header_check(out, rxf_wire_len(wire)),
+	put_unaligned_be16(is_later_large_fragment(wire) ? header_hash(out) :
+							   header_crc(out, rxf_wire_len(wire)),
 			   out + CHECK_OFFSET);
 }
 
@@ -139,7 +157,11 @@ int rxf_wire_parse(struct rxf_wire *wire, const u8 *in, u32 len)
 		wire->data.stamp = get_unaligned_be32(in + 16);
 		wire->data.ip_id = get_unaligned_be16(in + 20);
 		wire->data.source_port = get_unaligned_be16(in + 22);
-		break;
+		if (!is_later_large_fragment(wire))
+			break;
+		if (header_hash(in) != get_unaligned_be16(in + CHECK_OFFSET))
+			return -EBADMSG;
+		return RXF_WIRE_DATA_LEN;
 	case RXF_WIRE_HELLO:
 		wire->hello.max_version = in[8];
 		wire->hello.min_version = in[9];
@@ -158,7 +180,7 @@ int rxf_wire_parse(struct rxf_wire *wire, const u8 *in, u32 len)
 		return -EINVAL;
 
 	len = rxf_wire_len(wire);
-	if (header_check(in, len) != get_unaligned_be16(in + CHECK_OFFSET))
+	if (header_crc(in, len) != get_unaligned_be16(in + CHECK_OFFSET))
 		return -EBADMSG;
 	return len;
 }

@@ -47,7 +47,15 @@ enum rxf_wire_opcode {
 
 #define RXF_FEATURE_TOKENS 0x01
 #define RXF_FEATURE_TIMESTAMPS 0x02
-#define RXF_FEATURES (RXF_FEATURE_TOKENS | RXF_FEATURE_TIMESTAMPS) /* all that this host has */
+#define RXF_FEATURE_LARGE 0x04 /* only the engine has it */
+#define RXF_FEATURES (RXF_FEATURE_TOKENS | RXF_FEATURE_TIMESTAMPS) /* that every host has */
+
+/*
+ * A large packet is an RC packet whose payload may span several PSNs, with a CRC-32C from
+ * its BTH on in place of the ICRC. Its data headers have a source port of 0.
+ */
+#define RXF_LARGE_MAX_PAYLOAD 32768
+#define RXF_LARGE_MAX_LEN (RXF_LARGE_MAX_PAYLOAD + 64)
 
 #define RXF_FEEDBACK_PARTIAL 0x01 /* silent on what is past the bitmap */
 #define RXF_FEEDBACK_LAST_HOP_FULL 0x02
@@ -63,7 +71,10 @@ struct rxf_data {
 		u32 token;
 	};
 	u32 stamp; /* ticks; rises with every transmission */
-	u16 ip_id; /* these two as the ICRC covered them */
+	union {
+		u16 ip_id; /* this and the port as the ICRC covered them */
+		u16 large_len; /* of the whole packet */
+	};
 	u16 source_port;
 };
 

@@ -7,8 +7,6 @@
 #define MAX_CHARGE_BYTES (16U * 1024 * 1024)
 /* A flow too slow for this many in a burst has CPU to spare, and goes smoothly. */
 #define MIN_BATCH_PACKETS 8
-/* The largest UDP payload of a batch, which IP's 16-bit length must hold. */
-#define MAX_BATCH_BYTES 65000
 
 u64 rxf_pacer_due_ns(const struct rxf_pacer *pacer, u64 rate_bps)
 {
@@ -42,6 +40,6 @@ u32 rxf_pacer_batch(u32 burst_bytes, u32 window_bytes, u32 packet_bytes)
 {
 	u32 bytes = min(burst_bytes, window_bytes / 2);
 
-	bytes = min_t(u32, bytes, MAX_BATCH_BYTES);
+	bytes = min_t(u32, bytes, RXF_MAX_BATCH_BYTES);
 	return bytes >= MIN_BATCH_PACKETS * packet_bytes ? bytes : 0;
 }

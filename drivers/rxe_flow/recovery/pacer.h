@@ -7,6 +7,8 @@
 
 /* A timer that fires late by less than this costs no throughput. */
 #define RXF_CATCH_UP_NS (100 * NSEC_PER_USEC)
+/* The largest UDP payload of a batch, which IP's 16-bit length must hold. */
+#define RXF_MAX_BATCH_BYTES 65000
 
 /*
  * The gap is worked out from the last departure on demand, so that a new rate

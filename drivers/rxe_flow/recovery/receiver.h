@@ -85,6 +85,13 @@ enum rxf_arrival rxf_receiver_accept(struct rxf_receiver *receiver,
 				     const struct rxf_wire *wire, void *packet,
 				     bool marked, u64 now_ns);
 
+/* The packet that was due has come, and a later one is about to be accepted. Nothing is held. */
+static inline void rxf_receiver_pass(struct rxf_receiver *receiver)
+{
+	receiver->end = ++receiver->next;
+	receiver->arrivals++;
+}
+
 /* Hands back the held packet that is next in order, or NULL. */
 void *rxf_receiver_pop(struct rxf_receiver *receiver);
 

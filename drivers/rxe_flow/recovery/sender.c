@@ -3,6 +3,7 @@
 #include "sender.h"
 
 #define MIN_CAPACITY 8
+#define LARGE_ALIGNMENT 8
 /* Feedback four times a window keeps it moving when some is lost. */
 #define ASKS_PER_WINDOW 4
 #define MAX_UNASKED_BYTES 131072
@@ -91,6 +92,9 @@ static int add_fragments(struct rxf_sender *sender, void *packet, u32 len, u32 r
 
 	if (err)
 		return err;
+	/* Packets that differ only in their headers then share a batch. */
+	if (sender->large && fragments > 1)
+		size = min(DIV_ROUND_UP(size, LARGE_ALIGNMENT) * LARGE_ALIGNMENT, room);
 
 	for (i = 0; i < fragments; i++) {
 		u32 left = len - i * size;
@@ -102,7 +106,7 @@ static int add_fragments(struct rxf_sender *sender, void *packet, u32 len, u32 r
 		*rxf_sender_slot(sender, sender->end++) = (struct rxf_slot){
 			.packet = packet,
 			.offset = i * size,
-			.len = left + 3 >= size ? size : left,
+			.len = left + 3 >= size || sender->large ? size : left,
 			.fragment = (i ? RXF_DATA_JOIN : 0) |
 				 (i + 1 < fragments ? RXF_DATA_MORE : 0),
 		};

@@ -31,7 +31,7 @@ struct rxf_slot {
 	void *packet; /* the caller's; the fragments of a packet share it */
 	u64 tick; /* of the last transmission */
 	u16 offset;
-	u16 len; /* may pass the packet's end by up to three bytes of padding */
+	u16 len; /* may pass the packet's end, by its padding */
 	u8 state; /* enum rxf_slot_state */
 	u8 fragment; /* RXF_DATA_MORE and RXF_DATA_JOIN */
 	u8 attempts; /* transmissions so far, modulo 256 */
@@ -69,6 +69,7 @@ struct rxf_sender {
 
 	u64 quiet_ns; /* the probe timer runs from here */
 	u32 probes; /* unanswered */
+	bool large; /* the receiver is told each packet's length, so any padding will do */
 	bool accepted; /* the epoch's first packet has been acknowledged */
 	bool probing; /* the next packet is a probe, and waits for nothing */
 

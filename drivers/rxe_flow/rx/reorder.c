@@ -7,7 +7,8 @@
 /* By then the sender has probed often, fallen back, or been paused for long. */
 #define GAP_LIFETIME_NS (250 * NSEC_PER_MSEC)
 
-int rxf_rx_restore(struct sk_buff *skb, const struct rxf_wire *wire, u32 header_len)
+int rxf_rx_restore(const struct rxf_port *port, struct sk_buff *skb, const struct rxf_wire *wire,
+		   u32 header_len)
 {
 	bool v4 = rxf_skb_is_v4(skb);
 	struct udphdr *udp;
@@ -17,7 +18,7 @@ int rxf_rx_restore(struct sk_buff *skb, const struct rxf_wire *wire, u32 header_
 	if (skb_linearize_cow(skb))
 		return -ENOMEM;
 
-	RXF_RX_CB(skb)->fragment = wire->flags & (RXF_DATA_MORE | RXF_DATA_JOIN);
+	*RXF_RX_CB(skb) = rxf_rx_describe(port, wire);
 	headers = skb->data;
 	__skb_pull(skb, rxf_skb_offset(skb) + header_len);
 	udp = rxf_skb_push_headers(skb, headers, v4);
@@ -31,53 +32,12 @@ int rxf_rx_restore(struct sk_buff *skb, const struct rxf_wire *wire, u32 header_
 	return 0;
 }
 
-static void drop_fragments(struct rxf_rx *rx)
-{
-	kfree_skb(rx->joining);
-	rx->joining = NULL;
-}
-
-/* Consumes a fragment. Returns the whole packet once its last fragment has come. */
-static struct sk_buff *join(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb)
-{
-	u32 len = rxf_skb_payload_len(skb);
-	u8 fragment = RXF_RX_CB(skb)->fragment;
-	struct sk_buff *whole;
-
-	if (!(fragment & RXF_DATA_JOIN)) {
-		drop_fragments(rx);
-		if (skb_tailroom(skb) >= RXF_ROCE_MAX_LEN - len)
-			rx->joining = skb_get(skb);
-		else
-			rx->joining = skb_copy_expand(skb, skb_headroom(skb),
-						      RXF_ROCE_MAX_LEN - len,
-						      GFP_ATOMIC | __GFP_NOWARN);
-		if (!rx->joining)
-			rxf_count(ctx->port, alloc_failures);
-	} else if (rx->joining &&
-		   rxf_skb_payload_len(rx->joining) + len <= RXF_ROCE_MAX_LEN) {
-		skb_put_data(rx->joining, rxf_skb_payload(skb), len);
-	} else {
-		rxf_count(ctx->port, rx_malformed);
-		drop_fragments(rx);
-	}
-	consume_skb(skb);
-
-	whole = rx->joining;
-	if (!whole || (fragment & RXF_DATA_MORE))
-		return NULL;
-	rx->joining = NULL;
-	skb_trim(whole, whole->len - rxf_skb_payload_len(whole) % 4);
-	rxf_skb_set_lengths(whole);
-	return whole;
-}
-
 /* Consumes the packet that is next in order. */
 static void emit(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb,
 		 struct sk_buff_head *out)
 {
 	if (RXF_RX_CB(skb)->fragment)
-		skb = join(ctx, rx, skb);
+		skb = rxf_rx_join(ctx, rx, skb);
 	if (skb)
 		__skb_queue_tail(out, skb);
 }
@@ -100,7 +60,7 @@ static bool enter_epoch(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct rxf
 		return false;
 	case RXF_EPOCH_NEW:
 		discard_held(ctx, rx);
-		drop_fragments(rx);
+		rxf_rx_drop_fragments(ctx, rx);
 		rxf_receiver_start(&rx->receiver, data);
 		return true;
 	default:
@@ -162,7 +122,7 @@ void rxf_rx_data(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb,
 
 	if (!enter_epoch(ctx, rx, &wire->data))
 		goto drop;
-	if (rxf_rx_restore(skb, wire, header_len)) {
+	if (rxf_rx_restore(ctx->port, skb, wire, header_len)) {
 		rxf_count(ctx->port, alloc_failures);
 		goto drop;
 	}
@@ -192,7 +152,7 @@ u64 rxf_rx_expire(struct rxf_ctx *ctx, struct rxf_rx *rx)
 void rxf_rx_destroy(struct rxf_ctx *ctx, struct rxf_rx *rx)
 {
 	discard_held(ctx, rx);
-	drop_fragments(rx);
+	rxf_rx_drop_fragments(ctx, rx);
 	rxf_receiver_shrink(&rx->receiver);
 	__skb_queue_purge(&rx->control);
 }

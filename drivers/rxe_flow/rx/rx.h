@@ -5,6 +5,7 @@
 
 #include "rxe_flow/cc/notify.h"
 #include "rxe_flow/net/conn.h"
+#include "rxe_flow/net/reader.h"
 #include "rxe_flow/recovery/receiver.h"
 
 #define RXF_MAX_CREDIT 4096 /* bytes */
@@ -12,6 +13,7 @@
 struct rxf_rx {
 	struct rxf_receiver receiver;
 	struct sk_buff *joining; /* the fragments so far of a packet */
+	u32 joined; /* the bytes of that which are filled, if it is large; else 0 */
 	struct sk_buff_head control; /* answers that are ready to leave */
 	struct rxf_notify notify;
 	struct rxf_rcc_member member;
@@ -20,7 +22,25 @@ struct rxf_rx {
 };
 
 /* Takes the private header out of @skb, and puts back what the ICRC covered. */
-int rxf_rx_restore(struct sk_buff *skb, const struct rxf_wire *wire, u32 header_len);
+int rxf_rx_restore(const struct rxf_port *port, struct sk_buff *skb, const struct rxf_wire *wire,
+		   u32 header_len);
+
+static inline struct rxf_rx_cb rxf_rx_describe(const struct rxf_port *port,
+					       const struct rxf_wire *wire)
+{
+	bool large = !wire->data.source_port && (port->features & RXF_FEATURE_LARGE);
+
+	return (struct rxf_rx_cb){
+		.large_len = large ? wire->data.large_len : 0,
+		.fragment = wire->flags & (RXF_DATA_MORE | RXF_DATA_JOIN),
+	};
+}
+
+/* These two take the next fragment, and return the whole packet once its last has come. */
+struct sk_buff *rxf_rx_join(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb);
+struct sk_buff *rxf_rx_join_large(struct rxf_ctx *ctx, struct rxf_rx *rx, struct rxf_reader *reader,
+				  u32 len, struct rxf_rx_cb fragment);
+void rxf_rx_drop_fragments(struct rxf_ctx *ctx, struct rxf_rx *rx);
 
 /* Consumes the data packet @skb. Appends the packets that are now in order to @out. */
 void rxf_rx_data(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb,

@@ -9,23 +9,6 @@
 #include "qp.h"
 #include "rxe_flow/pfc/pfc.h"
 
-/*
- * Valid under RCU. Take no reference: from Linux 7.1, rxe reads the socket's count
- * as the number of its own devices.
- */
-static struct sock *find_tunnel(struct net *net, bool v4)
-{
-	const __be16 port = htons(RXF_ROCE_PORT);
-	struct sock *sk = NULL;
-
-	if (v4)
-		sk = RXF_UDP_LOOKUP(__udp4_lib_lookup, net, 0, 0, 0, port, 0, 0);
-	else if (IS_ENABLED(CONFIG_IPV6))
-		sk = RXF_UDP_LOOKUP(__udp6_lib_lookup, net, &in6addr_any, 0,
-				    &in6addr_any, port, 0, 0);
-	return sk && READ_ONCE(udp_sk(sk)->encap_rcv) ? sk : NULL;
-}
-
 static void count_datagrams(struct net *net, bool v4, u32 count)
 {
 	if (v4)
@@ -57,7 +40,7 @@ void rxf_stock_deliver(struct rxf_port *port, int ifindex, struct sk_buff_head *
 	struct net_device *dev = rxf_port_dev(port, ifindex);
 	bool lossless = rxf_port_config(port)->settings.prio_pfc;
 	bool v4 = rxf_skb_is_v4(__skb_peek(packets));
-	struct sock *sk = dev ? find_tunnel(port->net, v4) : NULL;
+	struct sock *sk = dev ? rxf_find_tunnel(port->net, v4) : NULL;
 	struct sk_buff *skb;
 
 	if (sk)

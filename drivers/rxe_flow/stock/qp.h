@@ -98,6 +98,9 @@ struct sk_buff *rxf_response_stop(struct rxf_ctx *ctx);
 void rxf_timeout_work(struct work_struct *work);
 void rxf_timeout_check(struct rxf_ctx *ctx);
 
+/* tunnel.c. Valid under RCU, or NULL. */
+struct sock *rxf_find_tunnel(struct net *net, bool v4);
+
 /* deliver.c */
 void rxf_stock_deliver(struct rxf_port *port, int ifindex, struct sk_buff_head *packets);
 

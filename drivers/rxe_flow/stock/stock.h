@@ -23,6 +23,9 @@ void rxf_stock_stop(struct rxf_port *port);
 /* Drops the UC packets held for the netdev @ifindex, or for any if it is 0. */
 void rxf_stock_link_down(struct rxf_port *port, int ifindex);
 
+/* For all of the namespace's ports. */
+void rxf_stock_set_gro(struct net *net, bool on);
+
 /* The hook for LOCAL_OUT. */
 nf_hookfn rxf_stock_capture;
 

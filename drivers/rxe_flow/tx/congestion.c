@@ -74,6 +74,7 @@ void rxf_tx_adapt(struct rxf_ctx *ctx, struct rxf_tx *tx)
 		tx->turn_ns = 0;
 	tx->config_serial = ctx->config->serial;
 
+	tx->sender.large = ctx->conn->large;
 	choose_controller(ctx, tx);
 	rxf_paths_resize(&tx->sender.paths, tx->extended ? ctx->settings->paths : 1);
 	if (likely(tx->cc.ops == controllers[tx->cc_kind] &&

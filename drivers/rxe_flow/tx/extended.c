@@ -18,6 +18,10 @@
 #define ACK_EVERY_PACKETS 16
 #define ACK_EVERY_NS (1400 * NSEC_PER_USEC)
 #define NO_MEMORY_NS NSEC_PER_MSEC
+/* Three fragments of 4 KiB fill Ethernet's packets about as well as any more do. */
+#define MIN_LARGE_FRAGMENTS 3
+/* With more, rounding their size up could leave the last one empty. */
+#define MAX_LARGE_FRAGMENTS 24
 
 /* The RoCEv2 bytes that fit one packet, by the route's MTU. */
 static u32 route_room(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
@@ -43,14 +47,15 @@ static bool wants_ack(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 static __always_inline int number(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buff *skb)
 {
 	bool ack_request = wants_ack(ctx, tx);
+	u32 room = path_room(ctx, tx);
 	int fragments;
 
-	fragments = rxf_sender_add(&tx->sender, skb, rxf_skb_payload_len(skb), path_room(ctx, tx));
+	fragments = rxf_sender_add(&tx->sender, skb, rxf_skb_payload_len(skb), room);
 	if (fragments < 0)
 		return fragments;
 	rxf_tx_take(ctx, tx, skb, ack_request);
 	tx->retained[rxf_lane_of(skb)]++;
-	if (fragments > 1)
+	if (fragments > 1 && (!ctx->conn->large || ctx->conn->mtu >= room))
 		rxf_count(ctx->port, tx_split_packets);
 	return 0;
 }
@@ -67,9 +72,28 @@ static bool number_or_wait(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buf
 	return rxf_scheduler_wait(ctx, tx, RXE_FLOW_LIMIT_LOCAL_QUEUE, ctx->now_ns + NO_MEMORY_NS);
 }
 
-static u32 batch_limit(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
+/* For packets with @len bytes of RoCEv2. */
+static u32 batch_limit(const struct rxf_ctx *ctx, const struct rxf_tx *tx, u32 len)
 {
-	return rxf_pacer_batch(rxf_scheduler_burst(ctx, tx), tx->cc.window_bytes, tx->packet_bytes);
+	u32 window = tx->cc.window_bytes;
+	/* Fragments wait for no batch to fill, so even the few that a small window allows gain. */
+	u32 bytes = rxf_pacer_batch(rxf_scheduler_burst(ctx, tx), ctx->conn->large ? U32_MAX : window,
+				    min(len + tx->sender.overhead, tx->packet_bytes));
+
+	bytes = min(bytes, window / 2);
+	return min3(bytes, rxf_scheduler_max_burst(ctx, tx),
+		    READ_ONCE(ctx->port->ndev->gso_max_size));
+}
+
+/* Whatever follows waits for all of a packet's fragments, so a slow flow has fewer. */
+u32 rxf_tx_large_payload(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
+{
+	u32 room = path_room(ctx, tx);
+	u32 bytes = min(tx->cc.window_bytes, MIN_LARGE_FRAGMENTS * room);
+
+	bytes = max(bytes, batch_limit(ctx, tx, room));
+	bytes = min3(bytes, MAX_LARGE_FRAGMENTS * room, (u32)RXF_LARGE_MAX_PAYLOAD);
+	return rounddown_pow_of_two(max(bytes, ctx->conn->mtu));
 }
 
 /*
@@ -166,7 +190,6 @@ static bool plan_acknowledgement(struct rxf_ctx *ctx, struct rxf_tx *tx, struct 
 
 static bool plan_new(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_run *run)
 {
-	u32 limit = batch_limit(ctx, tx);
 	int i;
 
 	if (tx->source->on_demand && unlikely(rxf_over_quota(ctx)) &&
@@ -178,6 +201,7 @@ static bool plan_new(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_run *run
 	for (i = 0; i < RXF_LANES; i++) {
 		enum rxf_lane lane = (tx->lane + i) % RXF_LANES;
 		struct sk_buff *skb = rxf_tx_peek(ctx, tx, lane);
+		u32 limit = skb ? batch_limit(ctx, tx, rxf_skb_payload_len(skb)) : 0;
 
 		if (!skb || cork(ctx, tx, skb, limit))
 			continue;
@@ -204,7 +228,7 @@ static bool plan(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_run *run)
 
 	if (seq == sender->unsent && run->rules)
 		grow(ctx, tx, run, rxf_lane_of(rxf_sender_slot(sender, seq)->packet),
-		     batch_limit(ctx, tx));
+		     batch_limit(ctx, tx, run->bytes));
 	return true;
 }
 
@@ -255,7 +279,10 @@ static __always_inline void transmit_slot(struct rxf_ctx *ctx, struct rxf_tx *tx
 	bool tail = !backlog->packets && !backlog->growing_ns && seq + 1 == sender->end;
 
 	rxf_sender_transmit(sender, seq, wire->path, tx->cc.window_bytes, tail, wire, ctx->now_ns);
-	wire->data.ip_id = rxf_skb_is_v4(skb) ? ntohs(ip_hdr(skb)->id) : 0;
+	if (sender->large)
+		wire->data.large_len = rxf_skb_payload_len(skb);
+	else
+		wire->data.ip_id = rxf_skb_is_v4(skb) ? ntohs(ip_hdr(skb)->id) : 0;
 
 	if (tx->cc.ops->shares && !rxf_is_acknowledgement(skb)) {
 		wire->flags |= RXF_DATA_SHARE;
@@ -272,7 +299,7 @@ static __always_inline void write_slot(u8 *out, const struct rxf_wire *wire,
 	u32 len = min_t(u32, slot->len, rxf_skb_payload_len(skb) - slot->offset);
 
 	rxf_wire_write(wire, out);
-	memcpy(out + header_len, rxf_skb_payload(skb) + slot->offset, len);
+	rxf_copy(out + header_len, rxf_skb_payload(skb) + slot->offset, len);
 	if (unlikely(len < slot->len))
 		memset(out + header_len + len, 0, slot->len - len);
 }
@@ -284,7 +311,9 @@ static void build_batch(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_run *
 	const struct rxf_sender *sender = &tx->sender;
 	struct rxf_batch batch;
 
-	rxf_batch_begin(&batch, frame, ctx->port->ndev);
+	rxf_batch_begin(&batch, frame, ctx->port->ndev, !tx->source->on_demand,
+			run->bytes - rxf_sender_slot(sender, run->seq)->len +
+				(run->count - 1) * RXF_WIRE_DATA_LEN);
 	while (batch.packets < run->count) {
 		u32 seq = run->seq + batch.packets;
 		const struct rxf_slot *slot = rxf_sender_slot(sender, seq);
@@ -349,7 +378,7 @@ static struct sk_buff *build(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_
 		note_resend(ctx, tx, run->seq);
 	wire->path = path;
 	wire->qpn = conn->remote_qpn;
-	wire->data.source_port = conn->source_port;
+	wire->data.source_port = conn->large ? 0 : conn->source_port;
 	transmit_slot(ctx, tx, run->seq, wire);
 	if (feedback)
 		wire->flags |= RXF_DATA_FEEDBACK;
@@ -359,10 +388,10 @@ static struct sk_buff *build(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_
 		tx->first_token = tx->token;
 	}
 
-	envelope.ip_id = wire->data.ip_id;
+	envelope.ip_id = conn->large ? 0 : wire->data.ip_id;
 	header_len = rxf_wire_len(wire);
 	skb = rxf_frame_alloc(ctx->port, &conn->peer->addrs, &envelope, header_len + first->len,
-			      !first->offset);
+			      !first->offset && !conn->large);
 	if (!skb) {
 		run->count = 1;
 		run->bytes = first->len;

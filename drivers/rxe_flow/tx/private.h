@@ -69,8 +69,9 @@ bool rxf_scheduler_admit(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct sk
 bool rxf_scheduler_wait(struct rxf_ctx *ctx, struct rxf_tx *tx, enum rxe_flow_limit limit,
 			u64 when_ns);
 
-/* How many bytes may leave back to back. */
+/* How many bytes may leave back to back: by the flow's rate, and whatever its rate. */
 u32 rxf_scheduler_burst(const struct rxf_ctx *ctx, const struct rxf_tx *tx);
+u32 rxf_scheduler_max_burst(const struct rxf_ctx *ctx, const struct rxf_tx *tx);
 
 /* Charges the pacer for @bytes that rxf_scheduler_admit() let through. */
 void rxf_scheduler_charge(struct rxf_ctx *ctx, struct rxf_tx *tx, u32 bytes, unsigned int rules);

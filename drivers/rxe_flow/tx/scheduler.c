@@ -6,6 +6,7 @@
 
 /* What may be on its way when a pause arrives has to fit a switch's headroom. */
 #define LOSSLESS_BURST_BYTES 8192
+#define LOSSLESS_BURST_NS (10 * NSEC_PER_USEC) /* of the line, where that is more */
 
 static bool is_lossless(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 {
@@ -108,6 +109,9 @@ static bool pace(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct sk_buff *s
 	if (ctx->now_ns >= due_ns && port_rate_bps(ctx, tx)) {
 		if (!tx->turn_ns) {
 			tx->booked_bytes = skb->len + ETH_HLEN;
+			/* Each fragment of a longer packet takes a turn of its own. */
+			if (tx->extended)
+				tx->booked_bytes = min(tx->booked_bytes, tx->packet_bytes);
 			tx->turn_ns = book_line(ctx, tx, tx->booked_bytes);
 		}
 		due_ns = tx->turn_ns;
@@ -137,10 +141,15 @@ bool rxf_scheduler_admit(struct rxf_ctx *ctx, struct rxf_tx *tx, const struct sk
 
 u32 rxf_scheduler_burst(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
 {
-	u64 port_bps = port_rate_bps(ctx, tx);
-	u32 bytes = rxf_pacer_burst(min_not_zero(tx->cc.rate_bps, port_bps));
+	return rxf_pacer_burst(min_not_zero(tx->cc.rate_bps, port_rate_bps(ctx, tx)));
+}
 
-	return is_lossless(ctx, tx) ? min_t(u32, bytes, LOSSLESS_BURST_BYTES) : bytes;
+u32 rxf_scheduler_max_burst(const struct rxf_ctx *ctx, const struct rxf_tx *tx)
+{
+	if (!is_lossless(ctx, tx))
+		return U32_MAX;
+	return max_t(u32, LOSSLESS_BURST_BYTES,
+		     rxf_cc_bytes(ctx->config->line_rate_bps, LOSSLESS_BURST_NS));
 }
 
 void rxf_scheduler_charge(struct rxf_ctx *ctx, struct rxf_tx *tx, u32 bytes, unsigned int rules)

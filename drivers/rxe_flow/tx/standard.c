@@ -28,6 +28,9 @@ static void depart(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buff *skb,
 		departure->frame = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
 		departure->original = skb;
 		departure->generation = tx->generation;
+		if (!departure->batch_bytes)
+			departure->began_ns = ctx->now_ns;
+		departure->batch_bytes += skb->len;
 	} else {
 		rxf_tx_uncharge(ctx, skb);
 		departure->frame = skb;

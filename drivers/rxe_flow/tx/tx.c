@@ -7,6 +7,9 @@
 
 /* How long a full interface queue is left alone. */
 #define BACKOFF_NS (200 * NSEC_PER_USEC)
+/* A smaller batch says little about a full one. */
+#define MIN_TIMED_BYTES 8192
+#define BATCH_LIFETIME_NS (10 * NSEC_PER_MSEC)
 
 void rxf_tx_drop(struct rxf_ctx *ctx, struct sk_buff *skb)
 {
@@ -82,12 +85,28 @@ void rxf_tx_destroy(struct rxf_ctx *ctx, struct rxf_tx *tx)
 	rxf_pfc_cancel_wait(ctx->port, &tx->waiter);
 }
 
+/* All of the peer's flows read this cache line, so write only what is news. */
+static void time_batch(struct rxf_ctx *ctx, const struct rxf_departure *departure)
+{
+	struct rxf_metrics *metrics = &ctx->conn->peer->metrics;
+	u64 spent_ns = min_t(u64, ktime_get_ns() - departure->began_ns, NSEC_PER_MSEC);
+	s32 known_ns = READ_ONCE(metrics->batch_ns);
+	s32 error_ns = div_u64(spent_ns * RXF_MAX_BATCH_BYTES, departure->batch_bytes) - known_ns;
+
+	if (abs(error_ns) > known_ns / 2)
+		WRITE_ONCE(metrics->batch_ns, known_ns + error_ns / 8);
+	if (ctx->now_ns + BATCH_LIFETIME_NS / 2 > READ_ONCE(metrics->batch_expires_ns))
+		WRITE_ONCE(metrics->batch_expires_ns, ctx->now_ns + BATCH_LIFETIME_NS);
+}
+
 void rxf_tx_done(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_departure *departure, int err)
 {
 	struct sk_buff *skb = departure->original;
 
 	if (err == -ENOBUFS)
 		tx->backoff_ns = ktime_get_ns() + BACKOFF_NS;
+	if (departure->batch_bytes >= MIN_TIMED_BYTES)
+		time_batch(ctx, departure);
 	if (!skb)
 		return;
 

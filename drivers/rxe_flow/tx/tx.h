@@ -63,6 +63,8 @@ struct rxf_departure {
 	struct sk_buff *frame;
 	struct sk_buff *original; /* of a standard frame, in case the interface refuses it */
 	u32 generation;
+	u32 batch_bytes; /* of a batch, or of the standard frames that have left in a row */
+	u64 began_ns; /* making those */
 };
 
 /* The slots that one extended frame carries. */
@@ -118,6 +120,9 @@ struct sk_buff *rxf_tx_build(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_
 
 /* The frame of @departure has been given to IP, with the result @err. */
 void rxf_tx_done(struct rxf_ctx *ctx, struct rxf_tx *tx, struct rxf_departure *departure, int err);
+
+/* The payload that suits the next large packet: a power of two, and no less than the QP's MTU. */
+u32 rxf_tx_large_payload(const struct rxf_ctx *ctx, const struct rxf_tx *tx);
 
 u32 rxf_tx_inflight(const struct rxf_tx *tx);
 struct rxf_cc_env rxf_tx_cc_env(const struct rxf_ctx *ctx, const struct rxf_tx *tx);

@@ -105,6 +105,20 @@ TEST(Wire, EveryFlippedBitIsNoticed)
     }
 }
 
+TEST(Wire, EveryFlippedBitOfALargePacketsLaterHeaderIsNoticed)
+{
+    rxf_wire later = data;
+    later.flags = RXF_DATA_JOIN;
+    later.data.source_port = 0;
+    ASSERT_EQ(parse(encode(later)), RXF_WIRE_DATA_LEN);
+    for (size_t bit = 0; bit < size_t{RXF_WIRE_DATA_LEN} * 8; bit++) {
+        Bytes packet = encode(later);
+        packet.resize(200);
+        packet[bit / 8] ^= 1 << bit % 8;
+        EXPECT_LT(parse(packet), 0) << "bit " << bit;
+    }
+}
+
 TEST(Wire, EveryTruncationIsMalformed)
 {
     for (const rxf_wire &wire : every_kind) {

@@ -49,12 +49,15 @@ typedef int64_t s64;
 #define fallthrough __attribute__((__fallthrough__))
 #endif
 
+#define __uninitialized
+#define barrier() __asm__ volatile("" ::: "memory")
 #define READ_ONCE(x) (x)
 #define WRITE_ONCE(x, value) ((x) = (value))
 
 #define GFP_ATOMIC 0
 #define __GFP_NOWARN 0
 #define kcalloc(n, size, flags) calloc(n, size)
+#define kmalloc(size, flags) malloc(size)
 #define kfree(p) free(p)
 
 static inline u64 div_u64(u64 a, u32 b)
@@ -108,6 +111,7 @@ static inline void shim_put_be(u64 value, void *p, int bytes)
 #define get_unaligned_be32(p) ((u32)shim_get_be(p, 4))
 #define get_unaligned_be64(p) shim_get_be(p, 8)
 #define get_unaligned_le32(p) __builtin_bswap32(get_unaligned_be32(p))
+#define get_unaligned_le64(p) __builtin_bswap64(get_unaligned_be64(p))
 #define put_unaligned_be16(v, p) shim_put_be(v, p, 2)
 #define put_unaligned_be24(v, p) shim_put_be(v, p, 3)
 #define put_unaligned_be32(v, p) shim_put_be(v, p, 4)
