@@ -27,6 +27,7 @@ pkg_check_modules(LIBNL REQUIRED IMPORTED_TARGET libnl-3.0)
 # The modules' pure sources, unchanged, over the unit tests' shim.
 file(GLOB pure_sources CONFIGURE_DEPENDS
   ${RXEFLOW_ROOT}/drivers/common/*.c
+  ${RXEFLOW_ROOT}/drivers/rxe_engine/transport/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/cc/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/proto/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/recovery/*.c
@@ -38,9 +39,10 @@ target_include_directories(pure PUBLIC ../unit/shim ${RXEFLOW_ROOT}/drivers)
 target_link_libraries(pure PUBLIC ZLIB::ZLIB)
 
 # Two programs, since every run pays for all the code in its program.
-add_executable(fuzz-drivers main.cpp congestion.cpp headers.cpp meter.cpp pause.cpp
+add_executable(fuzz-drivers main.cpp congestion.cpp engine.cpp headers.cpp meter.cpp pause.cpp
   receiver.cpp requester.cpp sender.cpp switch_policy.cpp ../unit/recovery/ends.cpp
-  ../unit/stock/local_qp.cpp ../unit/stock/loop.cpp ../unit/stock/peer_qp.cpp)
+  ../unit/stock/local_qp.cpp ../unit/stock/loop.cpp ../unit/stock/peer_qp.cpp
+  ../unit/engine/connection.cpp ../unit/engine/qp.cpp)
 # The product's branches should guide the search, and not those of the checks.
 target_compile_options(fuzz-drivers PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
 target_include_directories(fuzz-drivers PRIVATE ../unit)

@@ -24,6 +24,7 @@ enable_testing()
 # The modules' pure sources, unchanged. The shim's pure.h must be found first.
 file(GLOB pure_sources CONFIGURE_DEPENDS
   ${RXEFLOW_ROOT}/drivers/common/*.c
+  ${RXEFLOW_ROOT}/drivers/rxe_engine/transport/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/cc/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/proto/*.c
   ${RXEFLOW_ROOT}/drivers/rxe_flow/recovery/*.c

@@ -12,9 +12,13 @@ add_compile_options(-O1 -Wall -Wextra -Wshadow -Wno-missing-field-initializers -
 
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(GTest REQUIRED)
 pkg_check_modules(IBVERBS REQUIRED IMPORTED_TARGET libibverbs)
 
 add_executable(rxeflow-verbs
   draw.cpp host.cpp main.cpp memory.cpp model.cpp queue_pair.cpp router.cpp runner.cpp
   statement.cpp)
 target_link_libraries(rxeflow-verbs PRIVATE fmt::fmt PkgConfig::IBVERBS)
+
+add_executable(rxeflow-rules access_rules.cpp fixture.cpp host.cpp queue_rules.cpp)
+target_link_libraries(rxeflow-rules PRIVATE fmt::fmt PkgConfig::IBVERBS GTest::gtest_main)
