@@ -16,7 +16,8 @@ TEST_TOOL_DIR ?= $(TOOL_DIR)-verbs
 INSTALLER = DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' SYSCONFDIR='$(SYSCONFDIR)' scripts/install
 
 .PHONY: all modules tools install install-tools install-modules install-dkms uninstall deb
-.PHONY: test-tools test-differential
+.PHONY: install-engine install-engine-dkms uninstall-engine
+.PHONY: test-tools test-differential test-rdma-core test-interop
 .PHONY: test unit test-debug test-install soak fuzz demo bench simulate lint clean help
 
 all: modules tools
@@ -36,11 +37,12 @@ tools:
 	@mkdir -p build/bin
 	@flock build/bin.lock cp -p --remove-destination $(TOOL_DIR)/bin/* build/bin
 
-# The kselftests' own program, which is never installed.
+# The kselftests' own programs, which are never installed.
 test-tools:
 	@scripts/cmake-build selftests/verbs $(TEST_TOOL_DIR) $(JOBS)
 	@mkdir -p build/bin
-	@flock build/bin.lock cp -p --remove-destination $(TEST_TOOL_DIR)/rxeflow-verbs build/bin
+	@flock build/bin.lock cp -p --remove-destination \
+		$(TEST_TOOL_DIR)/rxeflow-verbs $(TEST_TOOL_DIR)/rxeflow-rules build/bin
 
 install: install-tools install-modules
 
@@ -53,15 +55,26 @@ install-modules: modules
 install-dkms:
 	@$(INSTALLER) dkms
 
+install-engine: install-modules
+	@$(INSTALLER) engine $(MODULE_DIR) $(KDIR)
+
+install-engine-dkms:
+	@$(INSTALLER) engine-dkms
+
+uninstall-engine:
+	@$(INSTALLER) remove-engine
+
 uninstall:
 	@$(INSTALLER) remove
 
 # In a copy, because dpkg-buildpackage cleans its tree and writes to the directory above.
+# The engine is set apart, so that installing *.deb does not bring it unasked.
 deb:
-	@rm -rf $(DEB_DIR)/rxeflow $(DEB_DIR)/rxeflow*_*
-	@mkdir -p $(DEB_DIR)/rxeflow
+	@rm -rf $(DEB_DIR)/rxeflow $(DEB_DIR)/rxeflow*_* $(DEB_DIR)/engine
+	@mkdir -p $(DEB_DIR)/rxeflow $(DEB_DIR)/engine
 	@cp -r $(filter-out build,$(wildcard *)) $(DEB_DIR)/rxeflow
 	cd $(DEB_DIR)/rxeflow && MAKEFLAGS= dpkg-buildpackage --no-sign $(DEB_FLAGS)
+	@mv $(DEB_DIR)/rxeflow-engine-dkms_*.deb $(DEB_DIR)/engine
 
 test:
 	@scripts/test $(ONLY)
@@ -75,11 +88,18 @@ test-debug:
 test-differential:
 	@scripts/differential $(if $(MACHINE),--machine $(MACHINE)) $(SEEDS)
 
+test-rdma-core:
+	@scripts/rdma-core-test $(KERNELS)
+
+test-interop:
+	@$(MAKE) -s bench ONLY=^interop/ REPEATS=1
+
 test-install:
 	@scripts/install-test
 
 soak:
-	@scripts/soak $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES))
+	@scripts/soak $(if $(SEED),--seed $(SEED)) $(if $(MINUTES),--minutes $(MINUTES)) \
+		$(if $(ENGINE),--engine)
 
 fuzz:
 	@scripts/fuzz $(ONLY)
@@ -90,8 +110,9 @@ demo:
 	@python3 -B -m scripts.bench --demo
 
 bench:
-	@scripts/fetch root >/dev/null
+	@$(if $(HOSTS),,scripts/fetch root >/dev/null)
 	@python3 -B -m scripts.bench --repeats $(REPEATS) --only '$(value ONLY)' \
+		$(if $(HOSTS),--hosts $(HOSTS)) $(if $(RSH),--rsh '$(RSH)') \
 		$(if $(value VARIANTS),--variants '$(value VARIANTS)') \
 		$(if $(GUESTS),--guests $(GUESTS)) $(if $(KEEP),--keep)
 
@@ -109,7 +130,7 @@ help:
 	@echo 'On this machine, with its own compiler:'
 	@echo '  modules [KDIR=DIR]    the kernel modules, in build/modules'
 	@echo '  tools                 the programs, in build/bin'
-	@echo '  test-tools            rxeflow-verbs, which the kselftests need, in build/bin'
+	@echo '  test-tools            the programs that the kselftests need, in build/bin'
 	@echo '  WERROR=1              with modules or tools: more warnings, and as errors'
 	@echo '  deb                   Debian packages, in build/deb'
 	@echo '  install [DESTDIR=DIR] [PREFIX=/usr/local] [SYSCONFDIR=/etc]'
@@ -117,6 +138,9 @@ help:
 	@echo '  install-tools         the programs, man pages, completion, units and dissector'
 	@echo '  install-modules       the modules, for one kernel'
 	@echo '  install-dkms          the modules, rebuilt by DKMS for each new kernel'
+	@echo '  install-engine, install-engine-dkms'
+	@echo '                        the engine, in place of the distribution'"'"'s rdma_rxe'
+	@echo '  uninstall-engine      remove the engine alone'
 	@echo '  uninstall             remove all of those; give it the same variables'
 	@echo 'In the lab, which sets itself up on Debian and loads nothing into this kernel:'
 	@echo '  demo                  stock rxe beside rxeflow under loss'
@@ -124,14 +148,19 @@ help:
 	@echo '  unit                  the unit tests alone'
 	@echo '  test-debug [ONLY=NAMES]'
 	@echo '                        the kselftests on a kernel with KASAN, lockdep and kmemleak'
-	@echo '  test-differential [SEEDS=A-B] [MACHINE=6.12|6.12-smp|6.1|7|debug-smp]'
+	@echo '  test-differential [SEEDS=A-B] [MACHINE=6.12|6.12-smp|6.1|7|debug-smp][-engine]'
 	@echo '                        drawn programs of verbs calls, judged against stock rxe'
-	@echo '  soak [SEED=N] [MINUTES=N]'
+	@echo '  test-rdma-core [KERNELS="6.1 6.12 7"]'
+	@echo '                        the tests of rdma-core, on the engine and on stock rxe'
+	@echo '  test-interop          the engine in one guest, and each other driver in another'
+	@echo '  soak [SEED=N] [MINUTES=N] [ENGINE=1]'
 	@echo '                        random events under verified traffic, on that kernel'
 	@echo '  test-install          install, use and remove in clean guests; needs root'
 	@echo '  fuzz [ONLY=NAMES]     the fuzzers, from a fixed seed'
 	@echo '  bench [ONLY=PATTERN] [VARIANTS=PATTERN] [REPEATS=N] [GUESTS=N] [KEEP=1]'
 	@echo '                        every figure beside its target, and JSON in build/bench'
+	@echo '  bench HOSTS="ADDRESS ADDRESS" [RSH="ssh -l root"]'
+	@echo '                        between two real hosts instead, which load the modules'
 	@echo '  simulate [ONLY=PATTERN]'
 	@echo '                        the controllers at up to 100 Gbit/s, in ns-3'
 	@echo '  lint [ONLY=NAMES]     the linters'

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The rxeflow command, as an operator uses it.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$(dirname "$0")/lib/command.sh"
@@ -39,6 +40,8 @@ defaults()
 	hosts 1
 	expect "defaults" "$(shown "${DEV[1]}" '[.enable, .recovery, .cc, .speed, .dscp, .trim,
 		.paths]')" = '[true,"selective","auto","auto",0,false,1]'
+	expect "driver" "$(shown "${DEV[1]}" .driver)" = "\"$DRIVER\""
+	expect "driver, in text" "$(rxeflow show | tail -n 1 | xargs)" = "# driver $DRIVER"
 	expect "code points" "$(shown "${DEV[1]}" '[.np_cnp_dscp, .trimmable_dscp, .trimmed_dscp]')" \
 		= '[48,10,11]'
 	expect "DSCP / 8" "$(shown "${DEV[1]}" '.dscp_prio == [range(64) / 8 | floor]')" = true
@@ -123,11 +126,12 @@ up_and_down()
 	router_add r
 	host_cable 1 r
 	host_cable 2 r
+	only_with engine unload_rxeflow
 	refuses 1 'module is not loaded; "rxeflow up IF"' rxeflow show
 	refuses 1 'is named "rxt-none"' rxeflow up rxt-none
 	expect_failure is_loaded rxe_flow
 
-	rmmod rdma_rxe
+	only_with stock rmmod rdma_rxe
 	expect "the new device" "$(rxeflow -j up "${DEV[1]}" | jq -r '.[0].ibdev')" = "rxe_${DEV[1]}"
 	host_set 1 cc rcc
 	rxeflow up "${DEV[1]}"

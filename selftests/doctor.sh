@@ -5,7 +5,7 @@
 source "$(dirname "$0")/lib/lib.sh"
 source "$(dirname "$0")/lib/command.sh"
 
-STEADY=(--size 8k --interval 10ms)
+STEADY=(--size $((8 * PACKET_BYTES)) --interval 10ms)
 INTERVAL=200ms
 
 # doctor STATUS: examine host 1, into $TMP/findings.
@@ -54,12 +54,12 @@ healthy()
 {
 	setup
 	expect "when idle" "$(rxeflow doctor dev "${DEV[1]}" interval 10ms)" = \
-		"${DEV[1]}: no finding, but also no traffic to judge the path by"
+		"${DEV[1]}: no finding, but also no traffic to judge the path by (driver $DRIVER)"
 	host_set 1,2 dscp 26
 	start_extended "${STEADY[@]}"
 	router_drop r numgen inc mod 20 == 0
 	expect "under traffic" "$(as_nobody doctor interval "$INTERVAL" | xargs)" = \
-		"${DEV[1]}: no finding ${DEV[2]}: no finding"
+		"${DEV[1]}: no finding (driver $DRIVER) ${DEV[2]}: no finding (driver $DRIVER)"
 	expect "in JSON" "$(rxeflow -j doctor interval "$INTERVAL")" = '[]'
 	refuses 1 'is named "rxt-none"' rxeflow -j doctor dev rxt-none
 }
@@ -252,7 +252,7 @@ unknown_speed()
 }
 
 ktap_case "a healthy host has no finding" healthy
-ktap_case "rxe, the module or the device is missing" missing
+stock_case "rxe, the module or the device is missing" missing
 ktap_case "UDP 4791 is blocked on the path" blocked_on_the_path
 ktap_case "UDP 4791 is blocked on this host" blocked_here
 ktap_case "a small path MTU splits packets" narrow_path_splits
@@ -265,6 +265,6 @@ ktap_case "the DSCP is rewritten, in standard mode" rewritten go-back-n "the pee
 ktap_case "PFC is asked of a NIC with DCB" dcb_nic
 ktap_case "PFC is asked of a NIC that drops pause frames" deaf_nic
 ktap_case "a pause storm arrives" storm
-ktap_case "a pause storm starts here" storm_from_here
+stock_case "a pause storm starts here" storm_from_here
 ktap_case "the link's speed is unknown" unknown_speed
 ktap_run

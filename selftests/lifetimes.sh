@@ -50,7 +50,7 @@ reconnected()
 		--after 40ms
 	expect "rounds" "$(perf_get .rounds)" -eq 5
 	expect "messages interrupted" "$(perf_get .interrupted)" -gt 0
-	expect "packets purged" "$(counter "$holder" purged_packets)" -gt 0
+	only_with stock expect "packets purged" "$(counter "$holder" purged_packets)" -gt 0
 }
 
 # killed HOLD OPERATION: the kernel destroys the client's QP, and the server then destroys its own.
@@ -72,7 +72,8 @@ expect_flushed_by()
 	"${@:2}"
 	wait_until 10 holds_no_packets "$holder"
 	# Between two losses, nothing need be held.
-	[[ $1 == resending ]] || expect "packets purged" "$(counter "$holder" purged_packets)" -gt "$before"
+	[[ $1 == resending ]] ||
+		only_with stock expect "packets purged" "$(counter "$holder" purged_packets)" -gt "$before"
 }
 
 link_down()
@@ -129,7 +130,8 @@ every_setting()
 	start_held "$1" write --bidirectional --size 4k --timeout 60s
 	save_settings 1
 	setting_changes >"$TMP/changes"
-	expect "settings to change" "$(wc -l <"$TMP/changes")" -eq "$(grep -c '^ ' "$TMP/settings-1")"
+	expect "settings to change" "$(wc -l <"$TMP/changes")" \
+		-eq "$(grep -cE '^ +[a-z]' "$TMP/settings-1")"
 	while read -r changes; do
 		try_setting 1 "$changes"
 		restore_settings 1

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An installed system that has just booted with ./settings: use it, then remove rxeflow.
-# scripts/install-test runs this, with INSTALLED_FROM set to "packages" or "source". The cases
-# depend on their order.
+# scripts/install-test runs this, with INSTALLED_FROM set to "source", "packages" or "engine".
+# The cases depend on their order.
 
 source "$(dirname "$0")/../lib/lib.sh"
 
@@ -11,6 +11,8 @@ LATE=late-0
 CLONE=/home/user/rxeflow
 SETTINGS=/etc/rxeflow.conf
 TCP_PORT=18600
+ASKED_FOR=stock
+[[ $INSTALLED_FROM != engine ]] || ASKED_FOR=engine
 
 # setting DEVICE KEY
 setting()
@@ -44,6 +46,7 @@ applied_at_boot()
 	failed=$(systemctl list-units --failed --no-legend 'rxeflow*')
 	expect "failed units" "$failed" = ''
 	expect "cc" "$(setting "$NIC" cc)" = dcqcn
+	expect "the driver" "$(setting "$NIC" driver)" = "$ASKED_FOR"
 	expect "the rxe device" "$(setting "$NIC" ibdev)" = "rxe_$NIC"
 }
 
@@ -142,6 +145,28 @@ dkms_signs()
 	expect "the signer" "$(modinfo -F signer rxe_flow)" = 'DKMS module signing key'
 }
 
+# expect_driver DRIVER: once the modules have been loaded anew.
+expect_driver()
+{
+	rxeflow up "$NIC"
+	expect "the driver" "$(setting "$NIC" driver)" = "$1"
+	rxeflow down "$NIC"
+}
+
+engine_from_source()
+{
+	make -C "$CLONE" -o modules install-engine
+	expect_driver engine
+	make -C "$CLONE" uninstall-engine
+	expect_driver stock
+}
+
+engine_package_removed()
+{
+	DEBIAN_FRONTEND=noninteractive apt-get -qy purge rxeflow-engine-dkms
+	expect_driver stock
+}
+
 # Everything that is installed has one of these names, or is in a directory that has.
 leftovers()
 {
@@ -157,7 +182,7 @@ removal_leaves_nothing()
 	local left
 
 	expect "files of ours" "$(leftovers | wc -l)" -gt 10
-	if [[ $INSTALLED_FROM == packages ]]; then
+	if [[ $INSTALLED_FROM != source ]]; then
 		DEBIAN_FRONTEND=noninteractive apt-get -qy purge rxeflow rxeflow-dkms
 	else
 		make -C "$CLONE" uninstall
@@ -183,5 +208,8 @@ ktap_case "a disabled service leaves new devices alone" not_applied_when_disable
 ktap_case "rxeflow up, then perftest at 1% loss" perftest_under_loss
 ktap_case "the switch's module loads on demand" switch_module_loads
 [[ $INSTALLED_FROM != packages ]] || ktap_case "DKMS signs the modules" dkms_signs
+[[ $INSTALLED_FROM != source ]] || ktap_case "the engine comes and goes" engine_from_source
+[[ $INSTALLED_FROM != engine ]] || ktap_case "removing the engine brings stock rxe back" \
+	engine_package_removed
 ktap_case "removal leaves nothing" removal_leaves_nothing
 ktap_run

@@ -61,9 +61,24 @@ dkms_has_the_source()
 	grep -x "PACKAGE_VERSION=\"$VERSION\"" "$source/dkms.conf"
 }
 
+engine_comes_and_goes()
+{
+	local before
+
+	stage install install-dkms
+	before=$(staged_files)
+	stage install-engine install-engine-dkms
+	expect "what the engine needs" \
+		"$(modinfo -F depends "$ROOT"/lib/modules/*/updates/rxeflow/rdma_rxe.ko | grep -o rxe_flow)" \
+		= rxe_flow
+	expect_success diff -r drivers "$ROOT/usr/src/rxeflow-engine-$VERSION/drivers"
+	stage uninstall-engine
+	expect_success diff <(staged_files) - <<<"$before"
+}
+
 uninstalls_everything()
 {
-	stage install install-dkms
+	stage install install-dkms install-engine install-engine-dkms
 	stage uninstall
 	expect "what is left" "$(find "$ROOT" -mindepth 1 -not -type d -o -name '*rxeflow*')" = ''
 	stage uninstall
@@ -217,6 +232,7 @@ completion_offers()
 
 ktap_case "make install" installs_everything
 ktap_case "make install-dkms" dkms_has_the_source
+ktap_case "the engine comes and goes on request" engine_comes_and_goes
 ktap_case "make uninstall" uninstalls_everything
 ktap_case "edited settings and a source tree are kept" keeps_what_is_not_its_own
 ktap_case "a bad PREFIX is refused" refuses_a_bad_prefix

@@ -34,11 +34,14 @@ class DoctorReport {
 public:
     explicit DoctorReport(bool json) : printer_(json, Layout::block) {}
 
-    void add(const Finding &finding, const std::optional<std::string> &device)
+    void add(const Finding &finding, const std::optional<std::string> &device,
+             const std::string &driver = "")
     {
         Record record = {text_item("finding", finding.name)};
         if (device)
             record.push_back(text_item("dev", *device));
+        if (!driver.empty())
+            record.push_back(text_item("driver", driver));
         record.push_back(text_item("when", finding.is_current ? "now" : "earlier"));
         if (!finding.peers.empty())
             record.push_back({"peers", list_some(finding.peers), finding.peers});
@@ -112,10 +115,11 @@ void watch_ports(const Sampling &sampling, DoctorReport &report, bool json)
     for (const PortChange &change : compare_snapshots(before, after)) {
         const std::vector<Finding> findings = diagnose(change);
         for (const Finding &finding : findings)
-            report.add(finding, change.port.dev);
+            report.add(finding, change.port.dev, change.port.driver);
         if (findings.empty() && !json)
-            fmt::print("{}: no finding{}\n", change.port.dev,
-                       carried_traffic(change) ? "" : ", but also no traffic to judge the path by");
+            fmt::print("{}: no finding{} (driver {})\n", change.port.dev,
+                       carried_traffic(change) ? "" : ", but also no traffic to judge the path by",
+                       change.port.driver);
     }
 }
 

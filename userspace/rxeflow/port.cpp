@@ -64,6 +64,7 @@ std::string describe_port_keys()
 void run_set(Words &words, bool /*json*/)
 {
     const std::string device = take_device(words);
+    words.drop_comment();
     if (words.empty())
         throw UsageError(fmt::format("expected KEY VALUE after \"{}\"", device));
 
@@ -79,6 +80,9 @@ void run_show(Words &words, bool json)
     Family().dump(RXE_FLOW_CMD_PORT_GET, device, [&](const Attributes &message) {
         Record record = decode_message(message);
         hide_facts(record);
+        // As a comment, since the text must stay valid in a settings file and after "set".
+        if (!json)
+            record.push_back(text_item("# driver", driver_of(message)));
         printer.print(record);
     });
     printer.finish();

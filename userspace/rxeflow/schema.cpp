@@ -58,6 +58,7 @@ constexpr Field flow_rows[] = {
 constexpr Field port_rows[] = {
     {"dev", RXE_FLOW_A_IFNAME, &codec::string},
     {"ibdev", RXE_FLOW_A_IBDEV, &codec::string},
+    keyword("driver", RXE_FLOW_A_DRIVER, generated::driver_names),
     {"link-rate", RXE_FLOW_A_LINK_RATE, &codec::measured_rate},
     {"line-rate", RXE_FLOW_A_LINE_RATE, &codec::measured_rate},
     {"pfc-in-hardware", RXE_FLOW_A_PFC_IN_HARDWARE, &codec::on_off},

@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "rxeflow/schema.hpp"
 #include "uapi/rxe_flow.h"
 
 namespace rxeflow {
@@ -18,7 +19,8 @@ PortState decode_port(const Attributes &message)
             .has_link_rate = message.find(RXE_FLOW_A_LINK_RATE).has_value(),
             .line_rate_bps = message.at(RXE_FLOW_A_LINE_RATE).number(),
             .pfc_in_hardware = message.at(RXE_FLOW_A_PFC_IN_HARDWARE).number() != 0,
-            .settings = Nest(message.at(RXE_FLOW_A_SETTINGS))};
+            .settings = Nest(message.at(RXE_FLOW_A_SETTINGS)),
+            .driver = driver_of(message)};
 }
 
 // One port's counters can take several messages.
@@ -46,6 +48,14 @@ std::uint64_t rise(std::uint64_t before, std::uint64_t after)
 }
 
 } // namespace
+
+std::string driver_of(const Attributes &message)
+{
+    const Record facts = decode_fields(port_fields, message);
+    const auto driver = std::ranges::find(facts, "driver", &Item::key);
+    // A module that is older than this program does not say, and knows no engine.
+    return driver == facts.end() ? "stock" : driver->text;
+}
 
 std::uint64_t Nest::number(int type) const
 {

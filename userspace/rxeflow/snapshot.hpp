@@ -39,6 +39,7 @@ struct PortState {
     std::uint64_t line_rate_bps;
     bool pfc_in_hardware;
     Nest settings;
+    std::string driver;
 
     std::vector<std::pair<std::string, std::uint64_t>> counters = {}; // in the kernel's order
     std::map<std::uint64_t, Nest> flows = {};                         // by id
@@ -46,6 +47,9 @@ struct PortState {
     // 0 for one that the module lacks.
     [[nodiscard]] std::uint64_t counter(std::string_view name) const;
 };
+
+// "stock" or "engine", from a port's message.
+std::string driver_of(const Attributes &message);
 
 // Each includes those before it.
 enum class Detail { settings, counters, flows };

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "rxeflow/words.hpp"
 
+#include <algorithm>
+#include <span>
+
 #include <fmt/core.h>
 
 #include "common/units.hpp"
@@ -37,6 +40,12 @@ bool Words::accept(std::string_view keyword)
         return false;
     ++next_;
     return true;
+}
+
+void Words::drop_comment()
+{
+    const auto rest = std::span(words_).subspan(next_);
+    words_.resize(next_ + (std::ranges::find(rest, "#") - rest.begin()));
 }
 
 std::string_view Words::take(std::string_view wanted)

@@ -25,6 +25,9 @@ public:
     // Takes the next word if it is `keyword`.
     bool accept(std::string_view keyword);
 
+    // Drops the first "#" among the words that remain, and all that follow it.
+    void drop_comment();
+
     // These two throw UsageError. `wanted` completes "expected ...".
     std::string_view take(std::string_view wanted);
     void expect_end() const;
