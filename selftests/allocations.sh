@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An allocation that fails costs time, never data, and leaves nothing half made.
-# machines: debug-smp
+# machines: debug-smp debug-smp-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$SELFTESTS/lib/hostile.sh"
@@ -103,9 +103,9 @@ attaching()
 ktap_case "one in ten fails under traffic" under_traffic path_setup
 ktap_case "one in ten fails while packets are split" under_traffic narrow_setup route
 ktap_case "one in ten fails in batches" in_batches
-ktap_case "one in three fails as flows are made" new_flows 33
-ktap_case "all fail as flows are made" new_flows 100
+stock_case "one in three fails as flows are made" new_flows 33
+stock_case "all fail as flows are made" new_flows 100
 ktap_case "all fail for a second under traffic" none_for_a_while
 ktap_case "half fail as settings change" settings
-ktap_case "a quarter fail as devices are added" attaching
+stock_case "a quarter fail as devices are added" attaching
 ktap_run

@@ -124,10 +124,10 @@ refused_in_a_blackout()
 	finish_verified
 }
 
-ktap_case "devices that were there before the module" devices_first
+stock_case "devices that were there before the module" devices_first
 ktap_case "a device added later, deleted and added again" device_added_again
-ktap_case "loading and unloading beside an older QP" loaded_under_traffic
-ktap_case "unloading is refused while QPs use the module" unloaded_under_traffic
+stock_case "loading and unloading beside an older QP" loaded_under_traffic
+stock_case "unloading is refused while QPs use the module" unloaded_under_traffic
 ktap_case "both ends are switched off under traffic" switched_off 1,2
 ktap_case "one end is switched off under QPs with no retries" switched_off 1 --retry 0 \
 	--ack-timeout 17

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Batches, packets split to the path's MTU, feedback that rides on data, and idle flows.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$SELFTESTS/lib/networks.sh"
@@ -206,7 +207,7 @@ ktap_case "a NIC that segments but takes no chains gets pages" \
 ktap_case "batches that are cut up on the way are repaired packet by packet" cut_batches
 ktap_case "packets merged by GRO are taken apart" merged_batches
 ktap_case "a small message waits for no batch" small_messages_do_not_wait
-ktap_case "the middle of a message does not wait for its end" unfinished_message_reaches_rxe
+stock_case "the middle of a message does not wait for its end" unfinished_message_reaches_rxe
 ktap_case "feedback rides on traffic going the other way" feedback_rides_on_data
 ktap_case "an idle flow has no timer and holds nothing" idle_flows_have_no_timer
 ktap_case "big WRITEs fit the route's MTU" big_packets route write 4

@@ -140,6 +140,6 @@ ktap_case "flows shows a limit by the application" limited_by application rogue 
 	--size 4k --interval 5ms
 ktap_case "flows shows a limit by the window" limited_by window rogue 1ms
 ktap_case "flows shows a limit by the rate" limited_by rate dcqcn 1ms
-ktap_case "flows shows a limit by rxe's PSNs" limited_by psn rogue 10ms
+stock_case "flows shows a limit by rxe's PSNs" limited_by psn rogue 10ms
 ktap_case "tracepoints tell of rates, losses and resends" tracepoints
 ktap_run

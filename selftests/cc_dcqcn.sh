@@ -59,7 +59,7 @@ cnps_are_rate_limited()
 	mark_all
 	perf_run 1 2 --size 16k --count 100
 	limit=$(perf_get '.seconds / 0.02 + 2')
-	expect "marks" "$(counter 2 np_ecn_marked_roce_packets)" -ge 1600
+	expect "marks" "$(counter 2 np_ecn_marked_roce_packets)" -ge $((1600 * 1024 / PACKET_BYTES))
 	expect "CNPs" "$(counter 2 np_cnp_sent)" -le "$limit"
 	expect "CNPs" "$(counter 2 np_cnp_sent)" -ge 5
 }
@@ -127,7 +127,8 @@ rogue_asks_for_no_marks()
 	expect "marks under RoGUE" "$(counter 2 np_ecn_marked_roce_packets)" -eq 0
 	host_set 1 cc dcqcn rp-min-rate 10mbit
 	perf_run 1 2 --size 16k --count 10
-	expect "marks under DCQCN" "$(counter 2 np_ecn_marked_roce_packets)" -ge 160
+	expect "marks under DCQCN" "$(counter 2 np_ecn_marked_roce_packets)" \
+		-ge $((160 * 1024 / PACKET_BYTES))
 }
 
 # In standard mode no feedback would report them.

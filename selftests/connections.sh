@@ -143,8 +143,8 @@ ktap_case "a QP in the error state still names the peer" old_qp_remains 'error a
 ktap_case "a QP that rxe failed still names the peer" old_qp_remains \
 	'expect a0 remote-access; write a0 64 bad-key; wait a0'
 ktap_case "1,500 new QPs each READ once" many_new_qps
-ktap_case "a QP beyond the receiver's max-flows" receiver_has_no_flow_left
-ktap_case "a READ beyond max-memory leaves another flow paced" large_read_leaves_pacing_alone
+stock_case "a QP beyond the receiver's max-flows" receiver_has_no_flow_left
+stock_case "a READ beyond max-memory leaves another flow paced" large_read_leaves_pacing_alone
 ktap_case "WRITEs where long packets vanish" silent_size_limit write
 ktap_case "READs where long packets vanish" silent_size_limit read
 ktap_run

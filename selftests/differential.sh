@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Drawn programs of verbs calls, on drawn networks. Stock rxe gets each of these right unless a loss
 # exposes one of its own faults; the module always must. scripts/differential runs any other seeds.
-# machines: 6.12 6.12-smp 6.1 7
+# machines: 6.12 6.12-smp 6.1 7 6.12-engine 6.12-smp-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$(dirname "$0")/lib/verbs.sh"

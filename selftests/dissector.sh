@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The Wireshark dissector, on captures of the module's own traffic. It must agree with the counters.
 # tshark is slow to start, so the first case to run makes and dissects the captures of all.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 
@@ -230,7 +231,7 @@ ktap_case "plain RoCEv2, hellos and data" negotiation_and_data
 ktap_case "pieces are joined, in any order" pieces
 ktap_case "feedback names what is missing" feedback
 ktap_case "trimmed and returned headers" trimming
-ktap_case "captures that are cut short" snapped
+stock_case "captures that are cut short" snapped
 ktap_case "malformed packets" bad_packets
 ktap_case "tokens, challenges and delayed responses" tokens
 ktap_run

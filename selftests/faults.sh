@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Faults other than random loss: reordering, duplication, corruption and a short local queue.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 
@@ -43,7 +44,7 @@ corruption()
 
 	before=$(udp_deliveries)
 	mixed_traffic_through corrupt 2%
-	expect "packets that rxe got and refused" \
+	only_with stock expect "packets that rxe got and refused" \
 		$(($(udp_deliveries) - before - $(rxe_counter 1,2 rcvd_pkts))) -eq 0
 	expect "wrong checksums" "$(counter 1,2 rx_bad_checksum)" -gt 20
 	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0

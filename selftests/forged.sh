@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Well-formed packets that lie may slow a flow. They cannot corrupt or wedge it, make state, take
 # memory past the limit, or draw more bytes than they brought.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$SELFTESTS/lib/networks.sh"

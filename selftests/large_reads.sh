@@ -53,7 +53,7 @@ every_256th_dropped()
 		router_drop r oifname "${PORT[host]}" numgen inc mod 256 == 255
 	done
 	perf_run 1 2 "${LARGE[@]}" --count 2 --depth 2 --verify
-	expect "resends" "$(counter 2 resent_packets)" -ge 30
+	expect "resends" "$(counter 2 resent_packets)" -ge $((30 * 1024 / PACKET_BYTES))
 	expect_timed "rxe's retries" "$(rxe_retries 1,2)" -eq 0
 }
 

@@ -74,8 +74,8 @@ black_hole()
 	expect "events" "$(flow_events)" = "peer-negotiated flow-stalled fell-back peer-negotiated"
 }
 
-ktap_case "QPs beyond max-flows run as stock rxe" too_many_flows
-ktap_case "WRITEs beyond max-memory" requests_beyond_memory
-ktap_case "READ responses beyond max-memory" responses_beyond_memory
+stock_case "QPs beyond max-flows run as stock rxe" too_many_flows
+stock_case "WRITEs beyond max-memory" requests_beyond_memory
+stock_case "READ responses beyond max-memory" responses_beyond_memory
 ktap_case "a black hole is reported, and outlived" black_hole
 ktap_run

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Malformed private packets are dropped and counted, and the flow that they name goes on.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 

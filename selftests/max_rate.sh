@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # max-rate caps what a port's flows send together.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Hosts in network namespaces of their own, which rxe allows from Linux 7.1. All call their device
-# eth0, and each pair has the same two addresses.
-# machines: 7
+# Hosts in network namespaces of their own, which stock rxe allows from Linux 7.1. All call their
+# device eth0, and each pair has the same two addresses.
+# machines: 7 6.1-engine 6.12-engine 7-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 
@@ -129,12 +129,12 @@ deleted_with_packets_held()
 	stop server-b
 	wait_until 20 rxe_is_gone a
 	wait_until 20 rxe_is_gone b
-	rmmod rxe_flow
+	unload_rxeflow
 	# For clean-up to delete. While an rxe device is going, no namespace can be made.
 	wait_until 10 ip netns add "${NS[a]}"
 }
 
 ktap_case "each namespace has its own settings, flows and counters" separate_settings
-ktap_case "the module finds the devices of other namespaces" loaded_afterwards
+stock_case "the module finds the devices of other namespaces" loaded_afterwards
 ktap_case "a namespace is deleted with packets held" deleted_with_packets_held
 ktap_run

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Loss is repaired in the networks that people have. IPsec has a file of its own.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$SELFTESTS/lib/networks.sh"
@@ -59,8 +60,13 @@ bond_failover()
 	network_setup bond
 	start_extended --size 16k
 	ip link set "${DEV[1]}" type bond active_slave rxts1
-	wait_until 20 has_ended traffic
-	expect "the old connection's success" "$(perf_get .ok traffic)" = false
+	if [[ $DRIVER == engine ]]; then
+		expect_progress 1,2 2000
+		finish_verified
+	else
+		wait_until 20 has_ended traffic
+		expect "the old connection's success" "$(perf_get .ok traffic)" = false
+	fi
 	expect_repair
 	expect "packets on the second cable" "$(</sys/class/net/rxts1/statistics/tx_packets)" -ge 100
 }
@@ -123,6 +129,7 @@ ktap_case "link-local IPv6" repaired_over link-local
 ktap_case "a VLAN" tagged
 ktap_case "a bridge" repaired_over bridge
 ktap_case "a macvlan" repaired_over macvlan
+ktap_case "VXLAN" repaired_over vxlan
 ktap_case "MTU 9000" jumbo_frames
 ktap_case "global IPv6 through stateful firewalls, on four paths" stateful_firewalls
 ktap_case "a bond, after a failover" bond_failover

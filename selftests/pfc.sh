@@ -311,11 +311,11 @@ ktap_case "other frames are ignored and counted" ignores
 ktap_case "XON ends a pause" released_by send_frames port 1 xon
 ktap_case "turning PFC off ends a pause" released_by host_set 1 prio-pfc 3:off
 ktap_case "turning the module off ends a pause" released_by host_set 1 enable off
-ktap_case "unloading ends a pause" unloaded_while_paused
+stock_case "unloading ends a pause" unloaded_while_paused
 ktap_case "a higher speed takes effect at once, with many QPs waiting" speed_raised
 ktap_case "an endless pause is ignored, and then obeyed again" storm
-ktap_case "a slow receiver sends XOFF and XON, and tshark decodes them" slow_receiver
-ktap_case "so does a real backlog in extended mode" backlog_in_extended_mode
-ktap_case "a stalled receiver stops pausing" stalled_receiver
+stock_case "a slow receiver sends XOFF and XON, and tshark decodes them" slow_receiver
+stock_case "so does a real backlog in extended mode" backlog_in_extended_mode
+stock_case "a stalled receiver stops pausing" stalled_receiver
 ktap_case "a DCB device's table is followed, and its pauses left alone" dcb_device
 ktap_run

@@ -141,8 +141,8 @@ starved_receiver()
 ktap_case "PFC makes an incast lossless" incast 1
 ktap_case "the same through two switches" incast 2
 ktap_case "pauses hold a victim back, and DCQCN frees it" victim
-ktap_case "a storm stalls innocent hosts, and its host's watchdog ends it" storm host
-ktap_case "a storm stalls innocent hosts, and the switch's watchdog contains it" storm switch
+stock_case "a storm stalls innocent hosts, and its host's watchdog ends it" storm host
+stock_case "a storm stalls innocent hosts, and the switch's watchdog contains it" storm switch
 ktap_case "a ring deadlocks, and the watchdog breaks it" deadlock
-ktap_case "rxe's own backlog pauses the switch" starved_receiver
+stock_case "rxe's own backlog pauses the switch" starved_receiver
 ktap_run

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Unchanged programs, and a kernel consumer, at 1% loss.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 
@@ -38,6 +39,36 @@ verbs_pair()
 perftest()
 {
 	verbs_pair -x "$@" --CPU-freq --tx-depth 8
+}
+
+perftest_by_cm()
+{
+	local options=(-R -p "$CM_PORT" --CPU-freq --tx-depth 8 --iters 20)
+
+	need_commands ib_write_bw
+	lossy_path
+	spawn server ib_write_bw -d "${RXE[2]}" "${options[@]}"
+	wait_until 10 cm_is_listening
+	spawn client ib_write_bw -d "${RXE[1]}" "${options[@]}" \
+		--bind_source_ip "${IP4[1]}" "${IP4[2]}"
+	reap client
+	expect_repairs
+}
+
+# Nothing repairs a datagram, so this path loses none.
+perftest_datagrams()
+{
+	local options=(-c UD -s 1024 -p "$TCP_PORT" --CPU-freq --iters 200 --events)
+
+	need_commands ib_send_bw
+	need_rxeflow
+	path_setup
+	spawn server ib_send_bw "${options[@]}" -d "${RXE[2]}" -x "$(gid_index 2)"
+	wait_until 10 is_listening "$TCP_PORT"
+	spawn client ib_send_bw "${options[@]}" -d "${RXE[1]}" -x "$(gid_index 1)" 127.0.0.1
+	reap client
+	reap server
+	expect "datagrams" "$(rxe_counter 2 rcvd_pkts)" -eq 200
 }
 
 # The program reports damage without failing.
@@ -82,6 +113,8 @@ ktap_case "ib_write_bw" perftest ib_write_bw --iters 20
 ktap_case "ib_read_bw" perftest ib_read_bw --iters 20 --events
 ktap_case "ib_send_bw" perftest ib_send_bw --iters 20 --events
 ktap_case "ib_atomic_bw" perftest ib_atomic_bw --iters 600 --events
+ktap_case "ib_write_bw through rdma_cm" perftest_by_cm
+ktap_case "ib_send_bw with datagrams" perftest_datagrams
 ktap_case "ibv_rc_pingpong" pingpong
 ktap_case "rping and rdma_cm over IPv4" rping_pair 4
 ktap_case "rping and rdma_cm over IPv6" rping_pair 6

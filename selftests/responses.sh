@@ -103,7 +103,7 @@ ack_for_a_read()
 ktap_case "an ACK behind RNR NAKs leaves the retries in step" ack_behind rnr=0 rnr=0 ack=15
 ktap_case "so does one behind a NAK" ack_behind ack=1 nak=2 ack=15
 ktap_case "however late rxe's task runs" late_task
-ktap_case "an RNR NAK and the NAK that it draws make one retry" nak_after_rnr
+stock_case "an RNR NAK and the NAK that it draws make one retry" nak_after_rnr
 ktap_case "an ACK behind a repeated NAK still arrives" ignored_refusal
 ktap_case "so does a fatal NAK behind an RNR NAK" fatal_nak_behind
 ktap_case "a plain ACK never answers a READ" ack_for_a_read

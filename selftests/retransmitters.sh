@@ -14,7 +14,7 @@ blackout()
 	sleep "$1"
 	router_pass r
 	expect "ACK timeouts" "$(counter 1 rxe_rounds_passed rxe_rounds_suppressed)" -gt 0
-	expect "retries by rxe itself" "$(rxe_counter 1 completer_retry_err)" -eq 0
+	only_with stock expect "retries by rxe itself" "$(rxe_counter 1 completer_retry_err)" -eq 0
 	expect_progress 1,2
 	wait_until 10 has_mode 1 extended
 	finish_verified

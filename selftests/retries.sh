@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # A program's timeout and retry counts mean what they do on stock rxe. Time that the module adds
 # spends none of them, and a peer that is gone spends them all.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$(dirname "$0")/lib/lifetimes.sh"
@@ -147,7 +148,7 @@ ktap_case "a black hole exceeds the retries" dead_peer dark
 ktap_case "a destroyed peer exceeds the retries" dead_peer 'destroy b0'
 ktap_case "a peer in the error state exceeds the retries" dead_peer 'error b0'
 ktap_case "a receiver that is never ready exceeds the RNR retries" rnr_retries_run_out
-ktap_case "a responder that is short of CPU is not buried in retries" slow_responder
+stock_case "a responder that is short of CPU is not buried in retries" slow_responder
 ktap_case "a long pause of the requester fails nothing" long_pause 1
 ktap_case "a long pause of the responder fails nothing" long_pause 2
 ktap_case "ibv_query_qp gives the program's own values" own_attributes

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Programs that stock rxe gets wrong, and that must be right with the module at both ends.
-# machines: 6.12 6.1 7
+# machines: 6.12 6.1 7 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 source "$(dirname "$0")/lib/verbs.sh"

@@ -72,5 +72,5 @@ limit_at_one_end()
 ktap_case "all to all, with 64 QPs a host" all_to_all
 ktap_case "1,200 connections under loss" many_connections 1200
 [[ ${EXHAUSTIVE-} != 1 ]] || ktap_case "8,000 connections under loss" many_connections 8000
-ktap_case "max-flows at one end, and then raised" limit_at_one_end
+stock_case "max-flows at one end, and then raised" limit_at_one_end
 ktap_run

@@ -145,7 +145,7 @@ takes_what_show_prints()
 
 ktap_case "apply brings devices up, sets what is named, and skips the absent" applies
 ktap_case "apply can be held to one device" one_device
-ktap_case "apply loads the module only for a device" without_the_module
+stock_case "apply loads the module only for a device" without_the_module
 ktap_case "a bad file changes nothing" bad_files
 ktap_case "a refusal by the kernel takes back the earlier lines" rolls_back
 ktap_case "check reports drift, down to a map's entries" reports_drift

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The main paths, once each, on every kernel and on two CPUs.
-# machines: 6.12 6.12-smp 6.1 7
+# machines: 6.12 6.12-smp 6.1 7 6.12-smp-engine 6.1-engine 7-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 
@@ -62,6 +62,6 @@ nvme_over_fabrics()
 ktap_case "loss is repaired over IPv4" repairs_loss 4
 ktap_case "loss is repaired over IPv6" repairs_loss 6
 ktap_case "a stock peer is served" serves_stock_peer
-ktap_case "the module is reloaded between connections" reloads_between_connections
+stock_case "the module is reloaded between connections" reloads_between_connections
 ktap_case "NVMe over Fabrics" nvme_over_fabrics
 ktap_run

@@ -4,6 +4,7 @@
 #
 # A stock requester keeps to one operation here. When it retries a mix, rxe can take a duplicate
 # ACK for the result of an atomic, with or without the module at the other end.
+# machines: 6.12 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 

@@ -111,7 +111,7 @@ foreign_trims()
 	expect_exact_repair "$(diverted_packets)"
 
 	# rxe counts a packet once its ICRC is found good, so a stump would make a difference here.
-	expect "packets that reached rxe's socket" $(($(udp_arrivals) - before)) \
+	only_with stock expect "packets that reached rxe's socket" $(($(udp_arrivals) - before)) \
 		-eq "$(rxe_counter 1,2 rcvd_pkts)"
 	expect "packets that rxe accepted" "$(rxe_counter 1,2 rcvd_pkts)" \
 		-eq "$(rxe_counter 1,2 sent_pkts)"

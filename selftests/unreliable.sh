@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # UC and UD pass through the module unharmed, and are never resent.
-# machines: 6.12 6.1 7
+# machines: 6.12 6.1 7 6.12-engine
 
 source "$(dirname "$0")/lib/lib.sh"
 

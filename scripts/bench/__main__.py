@@ -6,14 +6,18 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from ipaddress import IPv4Address
 
 from . import guests
 from .guests import Task
 from .model import RESULTS_DIR, Result, Run, Scenario
 from .scenarios import all_scenarios
+from .scenarios.virtio import BETWEEN_HOSTS
 from .table import Table, format_number
+from .worker import run_once
 
 DEMO_SCENARIOS = re.compile(r"^path/(loss-[015]/write|loss-1/latency)$")
 DEMO_VARIANTS = re.compile("stock|rxeflow")
@@ -82,6 +86,16 @@ class Session:
             for variant in scenario.variants
         )
 
+    def measure_between_hosts(self) -> bool:
+        for scenario, task in self.tasks:
+            for variant in scenario.variants:
+                if variant.name in task.variants:
+                    started = time.monotonic()
+                    run = run_once(scenario, variant)
+                    run.real_seconds = round(time.monotonic() - started, 1)
+                    self._record(scenario.name, variant.name, run)
+        return True
+
     def measure(self, guest_count: int) -> bool:
         """Says whether every guest stayed sound."""
         if not self.tasks:
@@ -124,11 +138,13 @@ def parse_arguments() -> tuple[list[Scenario], argparse.Namespace]:
     cpus = len(os.sched_getaffinity(0))
     add("--guests", type=count, default=min(cpus, MOST_GUESTS_BY_DEFAULT), help="guests at once")
     add("--demo", action="store_true", help="a few scenarios, not saved")
+    add("--hosts", nargs=2, type=IPv4Address, help="measure between these, and not in the lab")
+    add("--rsh", default="ssh -l root", help="runs a command on one of them")
     arguments = parser.parse_args()
     if arguments.demo:
         arguments.only, arguments.variants = DEMO_SCENARIOS, DEMO_VARIANTS
 
-    known = all_scenarios()
+    known = [BETWEEN_HOSTS] if arguments.hosts else all_scenarios()
     named = [scenario for scenario in known if arguments.only.search(scenario.name)]
     if not named:
         parser.error("no scenario matches; there are " + ", ".join(s.name for s in known))
@@ -142,13 +158,17 @@ def parse_arguments() -> tuple[list[Scenario], argparse.Namespace]:
 def main() -> int:
     scenarios, arguments = parse_arguments()
     session = Session(scenarios, arguments)
-    sound = session.measure(arguments.guests)
+    if arguments.hosts:
+        os.environ.update(BENCH_HOSTS=" ".join(map(str, arguments.hosts)), BENCH_RSH=arguments.rsh)
+        sound = session.measure_between_hosts()
+    else:
+        sound = session.measure(arguments.guests)
 
     table = Table()
     for scenario in scenarios:
         table.add(scenario, session.results[scenario.name])
-    print(f"\n{table}\n\n{CAVEAT}", flush=True)
-    if not arguments.demo:
+    print(f"\n{table}\n\n{'' if arguments.hosts else CAVEAT}", flush=True)
+    if not arguments.demo and not arguments.hosts:
         print(f"Medians, with the range of the repeats. The runs are in {RESULTS_DIR}.", flush=True)
         plot = ["scripts/inroot", "python3", "-B", "-m", "scripts.bench.plot"]
         subprocess.run([*plot, *session.results], check=True)

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What only the benchmark needs: hosts with TCP or Soft-iWARP in place of rxe, or on a guest's NIC.
+# What only the benchmark needs: hosts with TCP or Soft-iWARP in place of rxe, or on a real NIC.
 
 RIVALS=build/rivals
 RIVAL_PORT=18600
@@ -44,6 +44,32 @@ use_iwarp()
 	}
 }
 
+# use_engine: the hosts added from now on run the engine, and later runs stock rxe again.
+use_engine()
+{
+	local lib module
+
+	# The lab puts it there. On a real host, "make modules" has built it.
+	lib=/lib/modules/$(uname -r) module=$lib/engine.ko
+	[[ -e $module ]] ||
+		module=build/modules/$(basename "$(realpath "$lib/build")")/drivers/rxe_engine/rdma_rxe.ko
+	rmmod rdma_rxe
+	defer modprobe rdma_rxe
+	insmod "$module"
+	defer rmmod rdma_rxe
+}
+
+# plain_nic: no device segments, and hosts 1 and 2 have GRO.
+plain_nic()
+{
+	local n off=(tx-udp-segmentation off tx-gso-list off tso off)
+
+	for n in 1 2; do
+		ethtool -K "${DEV[n]}" "${off[@]}" gro on
+		on r ethtool -K "${PORT[n]}" "${off[@]}"
+	done >/dev/null
+}
+
 addresses()
 {
 	local n
@@ -75,12 +101,43 @@ rival_run()
 		"$5" "${IP4[$2]}" "${servers[@]}"
 }
 
-# guest_setup N: this guest is host N of the two that the script "pair" has joined.
-guest_setup()
+# pair_setup N: this machine is host N of the two in BENCH_HOSTS.
+pair_setup()
 {
-	IP4[1]=198.18.0.1 IP4[2]=198.18.0.2
-	DEV[$1]=eth0 RXE[$1]=rxt$1
-	host_rxe "$1"
+	read -r 'IP4[1]' 'IP4[2]' <<<"$BENCH_HOSTS"
+	HERE=$1
+	DEV[HERE]=$(ip -j route get "${IP4[3 - HERE]}" | jq -r '.[0].dev') RXE[HERE]=rxt$HERE
+	host_rxe "$HERE"
+}
+
+# drop_arrivals PERCENT: of the RoCEv2 packets that reach this host of a pair, before GRO could
+# join them.
+drop_arrivals()
+{
+	ethtool -K "${DEV[HERE]}" gro off
+	defer ethtool -K "${DEV[HERE]}" gro on
+	nft -f - <<-EOF
+	table inet rxt_drops {
+		chain input {
+			type filter hook prerouting priority 0
+			udp dport 4791 numgen random mod 100 lt $1 drop
+		}
+	}
+	EOF
+	defer nft delete table inet rxt_drops
+}
+
+# Prints how many packets host 1 of a pair sent, as requester and as responder, if all are valid.
+judge_own_packets()
+{
+	local op
+
+	capture_start own 1 src "${IP4[1]}" and udp port 4791
+	for op in write-imm read send fetch-add; do
+		rxeflow-perf client "${IP4[2]}" --op "$op" --size 3001 --count 2 --bidirectional >&2
+	done
+	capture_stop own
+	"$LIB/check_roce.py" "$TMP/own.pcap"
 }
 
 # drop_every N: the path's router drops every Nth packet of each direction, of any protocol.

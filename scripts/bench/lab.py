@@ -3,16 +3,21 @@
 
 import json
 import os
+import shlex
 import subprocess
 import tempfile
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-LOCAL_SHELL = [str(Path(__file__).with_name("shell"))]
-# The same in the other guest of a pair; see the script "pair".
-PEER_SHELL = ["busybox", "nc", "198.18.0.2", "18700"]
+
+def shell_command(host: int) -> list[str]:
+    """Between two machines, BENCH_HOSTS has their addresses and BENCH_RSH reaches them."""
+    hosts = os.environ.get("BENCH_HOSTS")
+    if not hosts:
+        return [str(Path(__file__).with_name("shell"))]
+    command = shlex.join(["env", "-C", os.getcwd(), f"BENCH_HOSTS={hosts}", "scripts/bench/shell"])
+    return [*shlex.split(os.environ["BENCH_RSH"]), hosts.split()[host - 1], command]
 
 
 class RunFailed(Exception):
@@ -26,6 +31,8 @@ class Variant:
     name: str
     # Whether rxe_flow is loaded. Targets apply to these variants only.
     module: bool = True
+    # Whether our rdma_rxe takes the place of the distribution's.
+    engine: bool = False
     # Words for "rxeflow set", which Lab.setup gives to every host.
     settings: str = ""
     # What carries the traffic in place of rxe: "tcp" or "iwarp", and TCP's congestion control.
@@ -34,14 +41,15 @@ class Variant:
 
 STOCK = Variant("stock", module=False)
 RXEFLOW = Variant("rxeflow")
+ENGINE = Variant("engine", engine=True)
 
 
 class Lab:
     """A shell with selftests/lib loaded. Leaving the "with" block undoes all that it set up."""
 
-    def __init__(self, variant: Variant, shell: Sequence[str] = LOCAL_SHELL) -> None:
+    def __init__(self, variant: Variant, host: int = 1) -> None:
         self.variant = variant
-        self._command = shell
+        self._command = shell_command(host)
         # Anything that a plot needs beyond the figures, such as a timeline. It must suit JSON.
         self.details: dict[str, Any] = {}
 
@@ -78,6 +86,8 @@ class Lab:
             self.sh("need_rxeflow")
         else:
             self.sh("own_module rxe_flow")
+        if self.variant.engine:
+            self.sh("use_engine")
         if self.variant.rival:
             transport, algorithm = self.variant.rival
             self.sh(f"use_{transport} {algorithm}")

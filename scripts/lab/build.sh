@@ -31,6 +31,8 @@ index_modules()
 	ln -s "$kernel/modules/kernel" "$modules"
 	depmod -b "$stage" "$release"
 	rm "$modules/kernel"
+	# Where modprobe does not look, for the benchmark to change drivers within one boot.
+	in_root strip --strip-debug -o "$modules/engine.ko" "$built/drivers/rxe_engine/rdma_rxe.ko"
 	ln -s "lib/modules/$release" "$stage/modules"
 }
 

@@ -32,6 +32,13 @@ make_lean()
 		audit=0 psi=0 cgroup_disable=memory transparent_hugepage=never)
 }
 
+# Open MPI cannot do without CMPXCHG16B. The kernel still does.
+allow_cx16()
+{
+	CPU=${CPU/,-cx16/}
+	KERNEL_ARGS+=(clearcpuid=cx16)
+}
+
 # The instruction clock skips idle time, so a guest that waited for a disk would see seconds pass.
 # Both disks are NVDIMMs, which are read without waiting.
 disk_args()

@@ -44,12 +44,15 @@ path_blackout()
 # Print the first and the last address of the module's code.
 module_code()
 {
-	awk '$2 ~ /^[tT]$/ && $4 == "[rxe_flow]" { print "0x" $1 }' /proc/kallsyms | sort |
+	local ours=rxe_flow
+
+	[[ $DRIVER == stock ]] || ours+='|rdma_rxe'
+	awk -v ours="$ours" '$2 ~ /^[tT]$/ && $4 ~ ours { print "0x" $1 }' /proc/kallsyms | sort |
 		sed -n '1p;$p' | xargs
 }
 
 # fail_allocations PERCENT: of those made with the module on the stack, until allow_allocations.
-# rxe's own are spared, since it fails a QP for one. Call it again after reloading the module.
+# Stock rxe's are spared, since it fails a QP for one. Call it again after reloading the module.
 fail_allocations()
 {
 	local knobs start end

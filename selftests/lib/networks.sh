@@ -113,6 +113,24 @@ stack_macvlan()
 	host_raise "$n" "rxtm$n"
 }
 
+stack_vxlan()
+{
+	local n=$1 dev=${DEV[$1]} port=${PORT[$1]} near=198.19.$1.1 far=198.19.$1.2
+
+	ip address add "$near/24" dev "$dev"
+	ip -n "${NS[r]}" address add "$far/24" dev "$port"
+	netdev_add "rxtx$n" address "${MAC[n]}" type vxlan id "$n" dstport 4789 remote "$far" dev "$dev"
+	ip -n "${NS[r]}" link add "x$n" address "${PORT_MAC[n]}" \
+		type vxlan id "$n" dstport 4789 remote "$near" dev "$port"
+	host_raise "$n" "rxtx$n" "x$n"
+}
+
+network_vxlan()
+{
+	need_module vxlan
+	stacked_setup stack_vxlan
+}
+
 network_vlan()
 {
 	need_module 8021q

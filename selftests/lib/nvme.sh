@@ -4,6 +4,7 @@
 
 NVME_NAME=rxeflow-selftest
 NVMET=/sys/kernel/config/nvmet
+NVME_TRANSPORT=rdma
 
 # nvme_export N MIB
 nvme_export()
@@ -14,7 +15,7 @@ nvme_export()
 	own_module brd
 	modprobe brd rd_nr=1 rd_size=$(($2 * 1024))
 	need_module nvmet
-	need_module nvmet_rdma
+	need_module "nvmet_$NVME_TRANSPORT"
 	if ! mountpoint -q /sys/kernel/config; then
 		mount -t configfs configfs /sys/kernel/config
 		defer umount /sys/kernel/config
@@ -25,7 +26,7 @@ nvme_export()
 	echo 1 >"$subsystem/attr_allow_any_host"
 	echo -n /dev/ram0 >"$subsystem/namespaces/1/device_path"
 	echo 1 >"$subsystem/namespaces/1/enable"
-	echo rdma >"$port/addr_trtype"
+	echo "$NVME_TRANSPORT" >"$port/addr_trtype"
 	echo ipv4 >"$port/addr_adrfam"
 	echo "${IP4[$1]}" >"$port/addr_traddr"
 	echo 4420 >"$port/addr_trsvcid"
@@ -51,10 +52,10 @@ nvme_find_disk()
 # nvme_setup INITIATOR TARGET MIB: connect to a disk of that size, and make data to fill it.
 nvme_setup()
 {
-	local options=transport=rdma,trsvcid=4420,nqn=$NVME_NAME controller
+	local options=transport=$NVME_TRANSPORT,trsvcid=4420,nqn=$NVME_NAME controller
 
 	nvme_export "$2" "$3"
-	need_module nvme_rdma
+	need_module "nvme_$NVME_TRANSPORT"
 	echo "$options,traddr=${IP4[$2]},host_traddr=${IP4[$1]}" >/dev/nvme-fabrics
 	controller=$(grep -lx "$NVME_NAME" /sys/class/nvme/*/subsysnqn)
 	controller=${controller%/*}

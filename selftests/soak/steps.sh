@@ -175,7 +175,9 @@ ending_unloaded()
 {
 	kill_now doomed
 	wait_until 30 holds_nothing 1 2
-	spawn unload rmmod rxe_flow
+	# The engine takes its devices with it, which waits for the programs that have them open.
+	only_with engine stop "server-$(address 2)"
+	spawn unload unload_rxeflow
 	reap unload 10
 }
 

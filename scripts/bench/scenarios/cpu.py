@@ -9,19 +9,17 @@ SHORT = "--warmup 50ms --duration 200ms"
 # The QPs take turns of several seconds, so a count is measured, which cannot end amid a turn.
 MANY = "--qps 2560 --size 16k --ack-timeout 22 --timeout 60s"
 IDLE_QPS = 1000
+OFFLOAD = "star_setup 2; host_offload 1 on; host_offload 2 on"
+PLAIN = "star_setup 2; plain_nic"
 
 EVERYONE = (STOCK, RXEFLOW, *RIVALS)
 RIVAL_SHORT = Traffic(warmup_ms=50, duration_ms=200)
 RIVAL_PING = Traffic("ping", 64, warmup_ms=10, duration_ms=50)
 
 
-def setup(lab: Lab, topology: str = "star_setup 2", offload: str = "on") -> None:
-    lab.setup(f"{topology}; host_offload 1 {offload}; host_offload 2 {offload}")
-
-
-def goodput(name: str, options: str, target: float | None, offload: str = "on") -> Scenario:
+def goodput(name: str, options: str, target: float, topology: str = OFFLOAD) -> Scenario:
     def run(lab: Lab) -> dict[str, float]:
-        setup(lab, offload=offload)
+        lab.setup(topology)
         if lab.variant.rival:
             return {"goodput": sum(RIVAL_SHORT.goodputs_mbps(lab))}
         return {"goodput": lab.perf(1, 2, options)["goodput_mbps"]}
@@ -32,12 +30,13 @@ def goodput(name: str, options: str, target: float | None, offload: str = "on") 
 
 def big_packets(lab: Lab) -> dict[str, float]:
     """Stock rxe fails on the narrow path, so its figure is that of an ordinary 1500-byte link."""
-    setup(lab, "narrow_setup route" if lab.variant.module else "star_setup 2")
+    narrow = OFFLOAD.replace("star_setup 2", "narrow_setup route")
+    lab.setup(narrow if lab.variant.module else OFFLOAD)
     return {"goodput": lab.perf(1, 2, SHORT)["goodput_mbps"]}
 
 
 def round_trip(lab: Lab) -> dict[str, float]:
-    setup(lab)
+    lab.setup(OFFLOAD)
     if lab.variant.rival:
         return {"round trip": percentile(RIVAL_PING.round_trips_us(lab), 50)}
     report = lab.perf(1, 2, "--op send --size 64 --depth 1 --warmup 10ms --duration 50ms")
@@ -46,7 +45,7 @@ def round_trip(lab: Lab) -> dict[str, float]:
 
 def idle_memory(lab: Lab) -> dict[str, float]:
     """The flows' own slab. An idle flow has given back its rings, and holds no packet."""
-    setup(lab)
+    lab.setup(OFFLOAD)
     lab.sh(f"perf_start idle 1 2 --qps {IDLE_QPS} --size 4k --ack-timeout 20 --interval 1000s")
     lab.sh(f"wait_until 30 counter_reaches 1,2 flows {2 * IDLE_QPS}; sleep 3")
     flow_bytes = lab.number("cat /sys/kernel/slab/rxf_flow/slab_size")
@@ -58,14 +57,14 @@ SCENARIOS = [
     Scenario(
         "cpu/big-packets", big_packets, [Figure("goodput", "Mbit/s", at_least=2, of_stock=True)]
     ),
-    goodput("cpu/no-offload", SHORT, 0.85, offload="off"),
+    goodput("cpu/plain-nic", SHORT, 1, PLAIN),
     goodput("cpu/256-qps", "--qps 256 --size 16k --ack-timeout 20 --warmup 1s --duration 1s", 1),
     goodput("cpu/2560-qps", f"{MANY} --count 16", 1),
-    goodput("cpu/2560-qps-brief", f"{MANY} --count 2", None),
+    goodput("cpu/2560-qps-brief", f"{MANY} --count 2", 0.9),
     Scenario(
         "cpu/round-trip",
         round_trip,
-        [Figure("round trip", "us", at_most=1.25, of_stock=True)],
+        [Figure("round trip", "us", at_most=1.2, of_stock=True)],
         EVERYONE,
     ),
     Scenario("cpu/idle", idle_memory, [Figure("memory", "bytes", at_most=2048)], [RXEFLOW]),

@@ -2,10 +2,11 @@
 """Two guests on the real clock, so that a real driver and two kernels are in the path."""
 
 import json
+from dataclasses import replace
 
-from ..lab import PEER_SHELL, RXEFLOW, STOCK, Lab
+from ..lab import ENGINE, RXEFLOW, STOCK, Lab
 from ..model import Figure, Scenario
-from ..rivals import RIVALS, Traffic, percentile
+from ..rivals import BBR, CUBIC, RIVALS, Traffic, percentile
 
 # The emulator translates code when it first runs, so the warm-ups are long.
 BULK = Traffic(warmup_ms=1000, duration_ms=2000)
@@ -32,9 +33,9 @@ def rxe_figures(lab: Lab, peer: Lab) -> dict[str, float]:
 
 
 def two_guests(lab: Lab) -> dict[str, float]:
-    with Lab(lab.variant, PEER_SHELL) as peer:
-        lab.setup("guest_setup 1")
-        peer.setup("guest_setup 2")
+    with Lab(lab.variant, host=2) as peer:
+        lab.setup("pair_setup 1")
+        peer.setup("pair_setup 2")
         return rival_figures(lab, peer) if lab.variant.rival else rxe_figures(lab, peer)
 
 
@@ -43,7 +44,9 @@ SCENARIOS = [
         "virtio/two-guests",
         two_guests,
         [Figure("goodput", "Mbit/s"), Figure("round trip", "us")],
-        (STOCK, RXEFLOW, *RIVALS),
+        (STOCK, RXEFLOW, ENGINE, *RIVALS),
         pair=True,
     )
 ]
+# The same between two real hosts.
+BETWEEN_HOSTS = replace(SCENARIOS[0], name="hosts", variants=(STOCK, RXEFLOW, ENGINE, CUBIC, BBR))
