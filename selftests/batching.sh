@@ -30,6 +30,7 @@ buffers_received()
 whole_batches()
 {
 	acquainted_hosts
+	[[ ! -v SETTINGS ]] || host_set 1,2 "${SETTINGS[@]}"
 	(($# == 1)) || ethtool -K "${DEV[1]}" "${@:2}" >/dev/null
 	host_offload 1 on
 	host_offload 2 on
@@ -39,6 +40,18 @@ whole_batches()
 	expect_timed "buffers, times four" $((4 * ($(buffers_received 1) + $(buffers_received 2)))) \
 		-lt "$(counter 1,2 rx_extended_packets)"
 	expect_repair_by_module
+}
+
+jumbo_batches()
+{
+	MTU=9000 whole_batches write tx-scatter-gather-fraglist off
+}
+
+lossless_batches()
+{
+	local SETTINGS=(speed 100gbit prio-pfc all:on)
+
+	whole_batches write
 }
 
 # With no offload the stack cuts each batch up, and every packet has to stand alone.
@@ -53,11 +66,12 @@ cut_batches()
 	expect_repair_by_module
 }
 
+# merged_batches [FEATURE on]
 merged_batches()
 {
 	acquainted_hosts
 	on r ethtool -K "${PORT[2]}" tso off >/dev/null
-	ethtool -K "${DEV[2]}" gro on rx-gro-list on >/dev/null
+	ethtool -K "${DEV[2]}" gro on "$@" >/dev/null
 	nft -f - <<-EOF
 	table inet rxt_merged {
 		counter merged {}
@@ -204,8 +218,11 @@ ktap_case "WRITEs cross a virtual link in batches" whole_batches write
 ktap_case "READ responses cross a virtual link in batches" whole_batches read
 ktap_case "a NIC that segments but takes no chains gets pages" \
 	whole_batches write tx-scatter-gather-fraglist off
+ktap_case "so it does with jumbo frames" jumbo_batches
+ktap_case "a fast lossless port sends batches" lossless_batches
 ktap_case "batches that are cut up on the way are repaired packet by packet" cut_batches
-ktap_case "packets merged by GRO are taken apart" merged_batches
+ktap_case "GRO merges packets with no other feature on" merged_batches
+ktap_case "packets chained by GRO are taken apart" merged_batches rx-gro-list on
 ktap_case "a small message waits for no batch" small_messages_do_not_wait
 stock_case "the middle of a message does not wait for its end" unfinished_message_reaches_rxe
 ktap_case "feedback rides on traffic going the other way" feedback_rides_on_data

@@ -4,8 +4,8 @@
 # machines: 6.12-engine 6.12-smp-engine 6.1-engine 7-engine
 
 source "$(dirname "$0")/lib/lib.sh"
-source "$LIB/lifetimes.sh"
-source "$LIB/verbs.sh"
+source "$SELFTESTS/lib/lifetimes.sh"
+source "$SELFTESTS/lib/verbs.sh"
 
 # rules HOST_B
 rules()

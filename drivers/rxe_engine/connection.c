@@ -67,7 +67,8 @@ static bool is_repeat(const struct rxn_qp *qp, enum rxf_lane lane, const struct 
 	return qp->requeued;
 }
 
-static void describe(struct rxn_qp *qp, enum rxf_lane lane, struct rxn_packet *packet, u32 max_payload)
+static void describe(struct rxn_qp *qp, enum rxf_lane lane, struct rxn_packet *packet,
+		     u32 max_payload)
 {
 	if (lane == RXF_REQUESTS)
 		rxn_requester_next(&qp->requester, packet, max_payload);
@@ -228,8 +229,10 @@ static void requeue(struct rxf_ctx *ctx, struct sk_buff_head *responses)
 	if (!responses) {
 		rxn_responder_forget(&qp->responder);
 	} else if (!skb_queue_empty(responses)) {
+		const struct rxf_roce *last = &RXF_TX_CB(skb_peek_tail(responses))->roce;
+
 		rxn_responder_rewind(&qp->responder, RXF_TX_CB(skb_peek(responses))->roce.psn,
-				     RXF_TX_CB(skb_peek_tail(responses))->roce.opcode == RXF_OP_ACK);
+				     last->opcode == RXF_OP_ACK);
 		rxf_flow_purge(ctx, responses);
 		withdraw(&qp->offers[RXF_RESPONSES]);
 		qp->requeued = true;

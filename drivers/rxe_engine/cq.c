@@ -23,7 +23,8 @@ static int create_ring(struct rxn_ring *ring, u32 entries, struct ib_udata *udat
 	if (!entries || entries > RXN_MAX_OBJECTS || (udata && udata->outlen < sizeof(info)))
 		return -EINVAL;
 	err = rxn_ring_create(ring, entries,
-			      udata ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc), true, udata);
+			      udata ? sizeof(struct ib_uverbs_wc) : sizeof(struct ib_wc), true,
+			      udata);
 	if (err || !udata)
 		return err;
 

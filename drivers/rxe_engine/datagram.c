@@ -23,7 +23,8 @@ static bool build(struct rxn_qp *qp, struct sk_buff_head *packets, u64 now_ns)
 		rxn_qp_retry(qp);
 		return false;
 	}
-	if (!rxn_requester_read(requester, &packet, rxn_packet_write(&packet, rxf_skb_payload(skb)))) {
+	if (!rxn_requester_read(requester, &packet,
+				rxn_packet_write(&packet, rxf_skb_payload(skb)))) {
 		kfree_skb(skb);
 		return true;
 	}

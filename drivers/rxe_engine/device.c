@@ -54,7 +54,8 @@ static int get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 p
 		for (i = 0; i < RXN_COUNTERS; i++)
 			stats->value[i] += per_cpu_ptr(device->counters, cpu)->value[i];
 		if (flows)
-			stats->value[RXN_SEND_ERRORS] += per_cpu_ptr(flows->counters, cpu)->tx_errors;
+			stats->value[RXN_SEND_ERRORS] +=
+				per_cpu_ptr(flows->counters, cpu)->tx_errors;
 	}
 	return RXN_COUNTERS;
 }
@@ -272,6 +273,9 @@ static void describe(struct ib_device *ibdev, const struct net_device *ndev)
 	strscpy(ibdev->node_desc, "rxe", IB_DEVICE_NODE_DESC_MAX);
 }
 
+/* The arrays that one file initialises share a lock class, but only this one meets interrupts. */
+static struct lock_class_key ahs_class;
+
 int rxn_device_add(const char *name, struct net_device *ndev)
 {
 	struct rxn_device *device = ib_alloc_device(rxn_device, ibdev);
@@ -287,6 +291,7 @@ int rxn_device_add(const char *name, struct net_device *ndev)
 	xa_init_flags(&device->qps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&device->keys, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&device->ahs, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
+	lockdep_set_class(&device->ahs.xa_lock, &ahs_class);
 	describe(&device->ibdev, ndev);
 
 	device->counters = alloc_percpu(struct rxn_counters);

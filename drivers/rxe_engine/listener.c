@@ -32,7 +32,8 @@ static int open_socket(struct net *net, u8 family, struct socket **socket)
 		return err == -EAFNOSUPPORT ? 0 : err;
 	/* Nobody reads what comes in by other netdevs. */
 	sock_set_rcvbuf((*socket)->sk, 0);
-	return (*socket)->ops->setsockopt(*socket, SOL_UDP, UDP_GRO, KERNEL_SOCKPTR(&on), sizeof(on));
+	return (*socket)->ops->setsockopt(*socket, SOL_UDP, UDP_GRO, KERNEL_SOCKPTR(&on),
+					  sizeof(on));
 }
 
 static void listener_free(struct rxn_listener *listener)

@@ -9,7 +9,7 @@
 #include "transport/requester.h"
 #include "transport/responder.h"
 
-#define RXN_MAX_WR (1 << 20)
+#define RXN_MAX_WR SZ_1M
 /* Lower numbers are for management. */
 #define RXN_FIRST_QPN 16
 /* Completions or datagrams in one run of a QP's tasklet. */

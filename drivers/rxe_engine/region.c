@@ -4,7 +4,8 @@
 
 #include <linux/ioport.h>
 
-#define MR_ACCESS (RXN_ACCESS_LOCAL_WRITE | RXN_ACCESS_REMOTE | IB_ACCESS_MW_BIND | IB_ACCESS_OPTIONAL)
+#define MR_ACCESS \
+	(RXN_ACCESS_LOCAL_WRITE | RXN_ACCESS_REMOTE | IB_ACCESS_MW_BIND | IB_ACCESS_OPTIONAL)
 
 struct rxn_mr {
 	struct ib_mr ibmr;

@@ -37,9 +37,10 @@ static inline void *rxn_ring_slot(const struct rxn_ring *ring, u32 index)
 
 static inline u32 rxn_ring_producer(const struct rxn_ring *ring)
 {
+	if (ring->produces)
+		return ring->index;
 	/* Pairs with the producer's release, after it has filled the slot. */
-	return ring->produces ? ring->index :
-				smp_load_acquire(&ring->shared->producer_index) & ring->mask;
+	return smp_load_acquire(&ring->shared->producer_index) & ring->mask;
 }
 
 static inline u32 rxn_ring_consumer(const struct rxn_ring *ring)

@@ -37,7 +37,9 @@ static int rq_init(struct rxn_rq *rq, u32 *entries, u32 sges, struct ib_udata *u
 int rxn_rq_create(struct rxn_qp *qp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	qp->rq = init->srq ? rq_of(init->srq) : &qp->own_rq;
-	return init->srq ? 0 : rq_init(qp->rq, &init->cap.max_recv_wr, init->cap.max_recv_sge, udata);
+	if (init->srq)
+		return 0;
+	return rq_init(qp->rq, &init->cap.max_recv_wr, init->cap.max_recv_sge, udata);
 }
 
 static int post_one(struct rxn_rq *rq, const struct ib_recv_wr *wr)
@@ -244,7 +246,8 @@ static int srq_modify(struct ib_srq *ibsrq, struct ib_srq_attr *attr, enum ib_sr
 	int err = 0;
 
 	if (mask & IB_SRQ_MAX_WR) {
-		err = attr->max_wr ? create_ring(&ring, attr->max_wr, rq->max_sges, udata) : -EINVAL;
+		err = attr->max_wr ? create_ring(&ring, attr->max_wr, rq->max_sges, udata) :
+				     -EINVAL;
 		if (!err && udata)
 			err = report_ring(&ring, udata);
 	}
@@ -266,7 +269,11 @@ static int srq_query(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 {
 	const struct rxn_rq *rq = rq_of(ibsrq);
 
-	*attr = (struct ib_srq_attr){ READ_ONCE(rq->ring.mask), rq->max_sges, READ_ONCE(rq->limit) };
+	*attr = (struct ib_srq_attr){
+		.max_wr = READ_ONCE(rq->ring.mask),
+		.max_sge = rq->max_sges,
+		.srq_limit = READ_ONCE(rq->limit),
+	};
 	return 0;
 }
 

@@ -39,8 +39,8 @@ int rxn_sq_create(struct rxn_qp *qp, struct ib_qp_init_attr *init, struct ib_uda
 	    cap->max_inline_data > RXN_MAX_INLINE)
 		return -EINVAL;
 	room = max_t(u32, (cap->max_send_sge ?: 1) * sizeof(struct ib_sge), cap->max_inline_data);
-	err = rxn_ring_create(&sq->ring, cap->max_send_wr, sizeof(struct rxe_send_wqe) + room, false,
-			      udata);
+	err = rxn_ring_create(&sq->ring, cap->max_send_wr, sizeof(struct rxe_send_wqe) + room,
+			      false, udata);
 	if (err)
 		return err;
 
@@ -121,7 +121,8 @@ static int post_one(struct rxn_sq *sq, const struct ib_send_wr *wr)
 {
 	struct rxe_send_wqe *wqe = rxn_ring_slot(&sq->ring, rxn_ring_producer(&sq->ring));
 	/* The consumer's own index is under a lock that we do not have. */
-	u32 taken = rxn_ring_producer(&sq->ring) - smp_load_acquire(&sq->ring.shared->consumer_index);
+	u32 freed = smp_load_acquire(&sq->ring.shared->consumer_index);
+	u32 taken = rxn_ring_producer(&sq->ring) - freed;
 	int err;
 
 	if ((taken & sq->ring.mask) == sq->ring.mask)
@@ -184,7 +185,8 @@ struct rxn_send *rxn_sq_fetch(struct rxn_qp *qp)
 
 	if (!rxn_sq_unfetched(qp))
 		return NULL;
-	send = rxn_send_copy(rxn_ring_slot(ring, ring->index + qp->requester.count), &qp->sq.limits);
+	send = rxn_send_copy(rxn_ring_slot(ring, ring->index + qp->requester.count),
+			     &qp->sq.limits);
 	if (!send) {
 		rxf_count(qp->device->port, alloc_failures);
 		rxn_qp_retry(qp);
@@ -230,7 +232,8 @@ bool rxn_sq_flush(struct rxn_qp *qp)
 	const struct rxn_ring *ring = &qp->sq.ring;
 	int budget;
 
-	for (budget = RXN_BUDGET; budget && (qp->requester.head || rxn_ring_count(ring)); budget--) {
+	for (budget = RXN_BUDGET; budget && (qp->requester.head || rxn_ring_count(ring));
+	     budget--) {
 		const struct rxe_send_wqe *wqe = rxn_ring_slot(ring, ring->index);
 		struct rxn_send *fetched = rxn_requester_pop(&qp->requester);
 		struct rxn_send flushed = {

@@ -17,7 +17,8 @@ protected:
     // Each on a new pair, since a refusal fails both QPs.
     void expect_refused(uint64_t address, uint32_t rkey)
     {
-        for (const auto opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD}) {
+        for (const auto opcode :
+             {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD}) {
             connect();
             EXPECT_EQ(near->run(request_of(opcode, address, rkey), {local.sge(8)}),
                       IBV_WC_REM_ACCESS_ERR);
@@ -38,8 +39,8 @@ protected:
     {
         ibv_send_wr request = request_of(IBV_WR_BIND_MW);
         window->rkey = ibv_inc_rkey(window->rkey);
-        request.bind_mw = {window, window->rkey,
-                           {remote.mr.get(), remote.address() + 64, length, access}};
+        request.bind_mw = {
+            window, window->rkey, {remote.mr.get(), remote.address() + 64, length, access}};
         return far->run(request);
     }
 
@@ -64,10 +65,7 @@ protected:
         return ::write(b.context->cmd_fd, command.data(), command.size()) < 0 ? errno : 0;
     }
 
-    Owned<ibv_mw> new_window()
-    {
-        return {ibv_alloc_mw(b.pd.get(), IBV_MW_TYPE_2), ibv_dealloc_mw};
-    }
+    Owned<ibv_mw> new_window() { return {ibv_alloc_mw(b.pd.get(), IBV_MW_TYPE_2), ibv_dealloc_mw}; }
 };
 
 TEST_F(Access, AWrongKeyIsRefused)
@@ -92,9 +90,9 @@ TEST_F(Access, AMissingRightIsRefused)
     expect_refused(closed.address(), closed.mr->rkey);
 
     connect();
-    EXPECT_EQ(far->run(request_of(IBV_WR_RDMA_READ, local.address(), local.mr->rkey),
-                       {closed.sge(8)}),
-              IBV_WC_LOC_PROT_ERR);
+    EXPECT_EQ(
+        far->run(request_of(IBV_WR_RDMA_READ, local.address(), local.mr->rkey), {closed.sge(8)}),
+        IBV_WC_LOC_PROT_ERR);
     EXPECT_EQ(closed.count(2), 8U);
 }
 

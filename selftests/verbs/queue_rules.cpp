@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // Queues, states and events.
 #include <algorithm>
-#include <cstring>
 #include <atomic>
+#include <cstring>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -73,9 +73,10 @@ TEST_F(Queues, ScribblingOnRingsHarmsOnlyTheirOwnQps)
             std::ranges::fill(local.bytes, round + i);
             ring_doorbell(near->qp.get());
             ring_doorbell(far->qp.get());
-            ASSERT_EQ(bystander.run(request_of(IBV_WR_RDMA_WRITE, remote.address(), remote.mr->rkey),
-                                    {local.sge(4096)}),
-                      IBV_WC_SUCCESS);
+            ASSERT_EQ(
+                bystander.run(request_of(IBV_WR_RDMA_WRITE, remote.address(), remote.mr->rkey),
+                              {local.sge(4096)}),
+                IBV_WC_SUCCESS);
             ASSERT_EQ(remote.bytes, local.bytes);
         }
     }

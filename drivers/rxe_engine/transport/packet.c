@@ -135,7 +135,8 @@ int rxn_packet_parse(struct rxn_packet *packet, const u8 *bth, u32 len)
 		.ack_request = bth[RXF_BTH_ACK_REQUEST_BYTE] & RXF_BTH_ACK_REQUEST,
 	};
 	overhead = header_len(packet->traits) + (bth[1] >> BTH_PAD_SHIFT & 3) + RXF_ICRC_LEN;
-	if (!packet->traits || len < overhead || (len > overhead && !(packet->traits & RXN_PAYLOAD)))
+	if (!packet->traits || len < overhead ||
+	    (len > overhead && !(packet->traits & RXN_PAYLOAD)))
 		return -EINVAL;
 
 	packet->len = len - overhead;

@@ -6,7 +6,7 @@
 #include "rxe_flow/proto/header.h"
 
 #define RXN_ATOMIC_LEN 8
-#define RXN_MAX_MESSAGE (1U << 31)
+#define RXN_MAX_MESSAGE 0x80000000U
 
 #define RXN_NAK_INVALID_REQUEST 0x61
 #define RXN_NAK_REMOTE_ACCESS 0x62

@@ -194,7 +194,8 @@ u32 rxn_requester_ready(const struct rxn_requester *requester, u64 now_ns)
 	const struct rxn_send *send = requester->cursor;
 
 	if (!send || !send->psns || send->status || requester->failed ||
-	    now_ns < requester->resume_ns || ahead >= (requester->probing ? 1 : requester->window) ||
+	    now_ns < requester->resume_ns ||
+	    ahead >= (requester->probing ? 1 : requester->window) ||
 	    is_fenced(requester, send) || could_spoil_retry(requester, send))
 		return 0;
 	if (!(send->traits & RXN_HAS_RESULT))
@@ -447,8 +448,8 @@ static enum rxn_verdict take_result(struct rxn_requester *requester,
 	}
 	skip = (due - psn) * requester->attr->mtu;
 	data.offset += skip;
-	if (!rxn_scatter(requester->qp, send->sge, offset_at(requester, send, due), data, len - skip,
-			 0))
+	if (!rxn_scatter(requester->qp, send->sge, offset_at(requester, send, due), data,
+			 len - skip, 0))
 		send->status = RXN_LOCAL_PROTECTION_ERROR;
 	if (end == chunk_end(requester, send, psn) && is_before(due, requester->send_psn))
 		requester->results--;

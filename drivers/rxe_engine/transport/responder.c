@@ -262,7 +262,8 @@ static u8 execute(struct rxn_responder *responder, const struct rxn_packet *requ
 	if (syndrome != ACK)
 		return syndrome;
 
-	responder->psn = rxf_psn_add(responder->psn, rxf_psn_span(request->len, responder->attr->mtu));
+	responder->psn = rxf_psn_add(responder->psn,
+				     rxf_psn_span(request->len, responder->attr->mtu));
 	responder->operation = traits & RXN_LAST ? 0 : traits & (RXN_SEND | RXN_WRITE);
 	responder->msn += !!(traits & RXN_LAST);
 	return ACK;
@@ -389,10 +390,12 @@ bool rxn_responder_receive(struct rxn_responder *responder, const struct rxn_pac
 bool rxn_responder_datagram(struct rxn_responder *responder, const struct rxn_packet *packet,
 			    const u8 *grh)
 {
+	struct rxn_data header = { .bytes = grh };
+
 	responder->placed = 0;
 	if (responder->failed || need_receive(responder) != ACK ||
 	    RXN_GRH_LEN + packet->len > responder->receive.len ||
-	    place(responder, (struct rxn_data){ .bytes = grh }, RXN_GRH_LEN) != ACK ||
+	    place(responder, header, RXN_GRH_LEN) != ACK ||
 	    place(responder, packet->payload, packet->len) != ACK)
 		return false;
 	complete_receive(responder, packet);
@@ -490,7 +493,7 @@ void rxn_responder_rewind(struct rxn_responder *responder, u32 psn, bool ack)
 		struct rxn_result *result = result_at(responder, index);
 		s32 skip = rxf_psn_diff(psn, result->psn);
 
-		skip = max(skip, (s32)result->start);
+		skip = max_t(s32, skip, result->start);
 		if ((u32)skip >= result->next)
 			continue;
 		result->repeated |= result->next == result->stop;

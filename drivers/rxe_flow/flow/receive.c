@@ -493,7 +493,8 @@ static __always_inline bool read_fragment(struct rxf_reader *reader, u32 len, st
 }
 
 /* Locks the flow of @wire, and says whether that is the packet which the flow is waiting for. */
-static bool is_due(struct arrival *arrival, const struct sk_buff *frame, const struct rxf_wire *wire)
+static bool is_due(struct arrival *arrival, const struct sk_buff *frame,
+		   const struct rxf_wire *wire)
 {
 	const struct rxf_receiver *receiver;
 

@@ -10,6 +10,9 @@
 
 static struct kmem_cache *flow_cache;
 
+/* The arrays that one file initialises share a lock class, but only this one meets softirqs. */
+static struct lock_class_key by_id_class;
+
 int rxf_flows_module_init(void)
 {
 	flow_cache = kmem_cache_create("rxf_flow", sizeof(struct rxf_flow) + RXF_FLOW_PRIV_SIZE, 0,
@@ -124,6 +127,7 @@ int rxf_flows_create(struct rxf_port *port, const struct rxf_flow_ops *ops)
 	flows->ops = ops;
 	port->features = RXF_FEATURES | (ops->receive ? RXF_FEATURE_LARGE : 0);
 	xa_init_flags(&flows->by_id, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_BH);
+	lockdep_set_class(&flows->by_id.xa_lock, &by_id_class);
 	xa_init(&flows->by_qpn);
 	INIT_DELAYED_WORK(&flows->idle_work, idle_work);
 	port->flows = flows;

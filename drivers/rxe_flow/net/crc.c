@@ -85,7 +85,8 @@ void rxf_skb_seal(struct sk_buff *skb, bool large)
 {
 	u32 len = rxf_skb_payload_len(skb) - RXF_ICRC_LEN;
 
-	put_unaligned_le32(large ? ~update_crc32c(U32_MAX, rxf_skb_payload(skb), len) : icrc_of(skb),
+	put_unaligned_le32(large ? ~update_crc32c(U32_MAX, rxf_skb_payload(skb), len) :
+				   icrc_of(skb),
 			   rxf_skb_payload(skb) + len);
 }
 EXPORT_SYMBOL_GPL(rxf_skb_seal);

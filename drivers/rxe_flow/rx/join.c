@@ -67,7 +67,8 @@ static struct sk_buff *alloc_large(const struct sk_buff *first, u32 len)
 	return NULL;
 }
 
-static void begin_large(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct sk_buff *first, u32 len)
+static void begin_large(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct sk_buff *first,
+			u32 len)
 {
 	rxf_rx_drop_fragments(ctx, rx);
 	if (len < RXF_ROCE_MIN_LEN || len > RXF_LARGE_MAX_LEN) {

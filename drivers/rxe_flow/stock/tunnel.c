@@ -4,6 +4,10 @@
 
 #include "qp.h"
 
+#ifdef __BIG_ENDIAN
+#error "On a big-endian machine rxe stores the ICRC the other way round, which is not supported"
+#endif
+
 /*
  * Take no reference: from Linux 7.1, rxe reads the socket's count as the number of its own
  * devices.

@@ -77,7 +77,8 @@ static u32 batch_limit(const struct rxf_ctx *ctx, const struct rxf_tx *tx, u32 l
 {
 	u32 window = tx->cc.window_bytes;
 	/* Fragments wait for no batch to fill, so even the few that a small window allows gain. */
-	u32 bytes = rxf_pacer_batch(rxf_scheduler_burst(ctx, tx), ctx->conn->large ? U32_MAX : window,
+	u32 bytes = rxf_pacer_batch(rxf_scheduler_burst(ctx, tx),
+				    ctx->conn->large ? U32_MAX : window,
 				    min(len + tx->sender.overhead, tx->packet_bytes));
 
 	bytes = min(bytes, window / 2);
