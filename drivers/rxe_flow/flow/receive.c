@@ -512,13 +512,15 @@ static u32 join_run(struct arrival *arrival, struct rxf_reader *reader, struct r
 	struct rxf_rx *rx = &arrival->flow->rx;
 	struct rxf_ctx *ctx = &arrival->ctx;
 	u32 qpn = wire->qpn, count = 0, taken;
+	struct sk_buff *buffer;
 	struct rxf_data last;
 	u8 flags = 0;
 
+	if (!rxf_rx_reserve(ctx, reader->skb, rxf_rx_describe(ctx->port, wire), &buffer))
+		return 0;
 	for (;;) {
 		u32 len = min(size - RXF_WIRE_DATA_LEN, total - reader->offset);
-		struct sk_buff *whole = rxf_rx_join_large(ctx, rx, reader, len,
-							  rxf_rx_describe(arrival->port, wire));
+		struct sk_buff *whole = rxf_rx_join_large(ctx, rx, reader, len, wire->flags, buffer);
 
 		if (whole)
 			receive_restored(arrival, whole);
@@ -527,7 +529,8 @@ static u32 join_run(struct arrival *arrival, struct rxf_reader *reader, struct r
 		taken = reader->offset;
 		count++;
 		if (!read_fragment(reader, min(size, total - taken), wire) || wire->qpn != qpn ||
-		    wire->data.epoch != last.epoch || wire->data.seq != last.seq + 1)
+		    wire->data.epoch != last.epoch || wire->data.seq != last.seq + 1 ||
+		    !rxf_rx_reserve(ctx, reader->skb, rxf_rx_describe(ctx->port, wire), &buffer))
 			break;
 		rxf_receiver_pass(&rx->receiver);
 	}

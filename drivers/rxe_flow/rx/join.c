@@ -67,30 +67,34 @@ static struct sk_buff *alloc_large(const struct sk_buff *first, u32 len)
 	return NULL;
 }
 
-static void begin_large(struct rxf_ctx *ctx, struct rxf_rx *rx, const struct sk_buff *first,
-			u32 len)
+bool rxf_rx_reserve(struct rxf_ctx *ctx, const struct sk_buff *skb, struct rxf_rx_cb fragment,
+		    struct sk_buff **buffer)
 {
-	rxf_rx_drop_fragments(ctx, rx);
-	if (len < RXF_ROCE_MIN_LEN || len > RXF_LARGE_MAX_LEN) {
+	*buffer = NULL;
+	if (!fragment.large_len || fragment.fragment != RXF_DATA_MORE)
+		return true;
+	if (fragment.large_len < RXF_ROCE_MIN_LEN || fragment.large_len > RXF_LARGE_MAX_LEN) {
 		rxf_count(ctx->port, rx_malformed);
-		return;
+		return true;
 	}
-	rx->joining = alloc_large(first, len);
-	if (!rx->joining) {
+	*buffer = alloc_large(skb, fragment.large_len);
+	if (!*buffer)
 		rxf_count(ctx->port, alloc_failures);
-		return;
-	}
-	rx->joined = rxf_skb_offset(first);
-	rxf_charge(ctx, rx->joining->truesize);
+	return *buffer;
 }
 
 struct sk_buff *rxf_rx_join_large(struct rxf_ctx *ctx, struct rxf_rx *rx, struct rxf_reader *reader,
-				  u32 len, struct rxf_rx_cb fragment)
+				  u32 len, u8 fragment, struct sk_buff *buffer)
 {
 	struct sk_buff *whole = NULL;
 
-	if (!(fragment.fragment & RXF_DATA_JOIN))
-		begin_large(ctx, rx, reader->skb, fragment.large_len);
+	if (!(fragment & RXF_DATA_JOIN))
+		rxf_rx_drop_fragments(ctx, rx);
+	if (buffer) {
+		rx->joining = buffer;
+		rx->joined = rxf_skb_offset(buffer);
+		rxf_charge(ctx, buffer->truesize);
+	}
 	while (len) {
 		const u8 *bytes;
 		u32 part = len;
@@ -106,7 +110,7 @@ struct sk_buff *rxf_rx_join_large(struct rxf_ctx *ctx, struct rxf_rx *rx, struct
 			rx->joined += part;
 		}
 	}
-	if (fragment.fragment & RXF_DATA_MORE)
+	if (fragment & RXF_DATA_MORE)
 		return NULL;
 
 	if (rx->joined && rx->joined == rx->joining->len)
@@ -119,13 +123,16 @@ struct sk_buff *rxf_rx_join_large(struct rxf_ctx *ctx, struct rxf_rx *rx, struct
 
 struct sk_buff *rxf_rx_join(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb)
 {
+	struct sk_buff *buffer = skb_shinfo(skb)->frag_list;
 	struct rxf_reader reader;
 	struct sk_buff *whole;
 
 	if (!RXF_RX_CB(skb)->large_len)
 		return join_standard(ctx, rx, skb);
+	skb_frag_list_init(skb);
 	rxf_reader_open(&reader, skb);
-	whole = rxf_rx_join_large(ctx, rx, &reader, rxf_skb_payload_len(skb), *RXF_RX_CB(skb));
+	whole = rxf_rx_join_large(ctx, rx, &reader, rxf_skb_payload_len(skb),
+				  RXF_RX_CB(skb)->fragment, buffer);
 	rxf_reader_close(&reader);
 	consume_skb(skb);
 	return whole;

@@ -119,12 +119,20 @@ void rxf_rx_data(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb,
 		 const struct rxf_wire *wire, u32 header_len, struct sk_buff_head *out)
 {
 	u32 bytes = skb->len + ETH_HLEN;
+	struct sk_buff *buffer;
 
 	if (!enter_epoch(ctx, rx, &wire->data))
 		goto drop;
 	if (rxf_rx_restore(ctx->port, skb, wire, header_len)) {
 		rxf_count(ctx->port, alloc_failures);
 		goto drop;
+	}
+	/* The buffer hangs on the first fragment, and is freed and accounted with it. */
+	if (!rxf_rx_reserve(ctx, skb, *RXF_RX_CB(skb), &buffer))
+		goto drop;
+	if (buffer) {
+		skb_shinfo(skb)->frag_list = buffer;
+		skb->truesize += buffer->truesize;
 	}
 
 	ctx->conn->stats.rx_packets++;

@@ -39,7 +39,13 @@ static inline struct rxf_rx_cb rxf_rx_describe(const struct rxf_port *port,
 /* These two take the next fragment, and return the whole packet once its last has come. */
 struct sk_buff *rxf_rx_join(struct rxf_ctx *ctx, struct rxf_rx *rx, struct sk_buff *skb);
 struct sk_buff *rxf_rx_join_large(struct rxf_ctx *ctx, struct rxf_rx *rx, struct rxf_reader *reader,
-				  u32 len, struct rxf_rx_cb fragment);
+				  u32 len, u8 fragment, struct sk_buff *buffer);
+/*
+ * Gets the @buffer for a large packet if @fragment is its first, or else NULL. Without memory it
+ * fails, and the fragment must not be accepted: the sender would never send it again.
+ */
+bool rxf_rx_reserve(struct rxf_ctx *ctx, const struct sk_buff *skb, struct rxf_rx_cb fragment,
+		    struct sk_buff **buffer);
 void rxf_rx_drop_fragments(struct rxf_ctx *ctx, struct rxf_rx *rx);
 
 /* Consumes the data packet @skb. Appends the packets that are now in order to @out. */
