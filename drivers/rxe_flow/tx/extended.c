@@ -75,11 +75,12 @@ static bool number_or_wait(struct rxf_ctx *ctx, struct rxf_tx *tx, struct sk_buf
 /* For packets with @len bytes of RoCEv2. */
 static u32 batch_limit(const struct rxf_ctx *ctx, const struct rxf_tx *tx, u32 len)
 {
+	/* Jumbo packets make a batch worthwhile with as many bytes as others do. */
+	u32 packet_bytes = min3(len + tx->sender.overhead, tx->packet_bytes, (u32)ETH_FRAME_LEN);
 	u32 window = tx->cc.window_bytes;
 	/* Fragments wait for no batch to fill, so even the few that a small window allows gain. */
 	u32 bytes = rxf_pacer_batch(rxf_scheduler_burst(ctx, tx),
-				    ctx->conn->large ? U32_MAX : window,
-				    min(len + tx->sender.overhead, tx->packet_bytes));
+				    ctx->conn->large ? U32_MAX : window, packet_bytes);
 
 	bytes = min(bytes, window / 2);
 	return min3(bytes, rxf_scheduler_max_burst(ctx, tx),
