@@ -42,9 +42,17 @@ whole_batches()
 	expect_repair_by_module
 }
 
+# A message is as few as eight packets, so only the data's direction is counted.
 jumbo_batches()
 {
-	MTU=9000 whole_batches write tx-scatter-gather-fraglist off
+	MTU=9000 acquainted_hosts
+	ethtool -K "${DEV[1]}" tx-scatter-gather-fraglist off >/dev/null
+	host_offload 1 on
+	perf_run 1 2 --verify --count 48
+	expect "batches" "$(counter 1 tx_batches)" -gt 0
+	expect_timed "buffers, times two" $((2 * $(buffers_received 2))) \
+		-lt "$(counter 2 rx_extended_packets)"
+	expect_repair_by_module
 }
 
 lossless_batches()

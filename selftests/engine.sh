@@ -111,7 +111,9 @@ real_time_poller()
 	spawn client chrt -f 50 "${command[@]}" -d "${RXE[1]}" -x "$(gid_index 1)" 127.0.0.1
 	reap client
 	expect "packets resent" "$(counter 1,2 resent_packets)" -gt 0
-	expect "retries" "$(rxe_counter 1 completer_retry_err)" -eq 0
+	# Before Linux 6.5, all softirqs wait for ksoftirqd once it has been woken.
+	printf '%s\n' "$(uname -r)" 6.5 | sort -CV ||
+		expect "retries" "$(rxe_counter 1 completer_retry_err)" -eq 0
 }
 
 ktap_case "the verbs' rules, between two hosts" rules 2

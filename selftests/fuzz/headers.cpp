@@ -18,6 +18,15 @@ constexpr u32 udp_header_len = 8;
 // As Documentation/protocol.md gives it.
 void mend_check(Bytes &packet, u32 header_len)
 {
+    if (packet[0] == RXF_WIRE_DATA && header_len == RXF_WIRE_DATA_LEN &&
+        (packet[1] & RXF_DATA_JOIN) != 0 && get_unaligned_be16(&packet[22]) == 0) {
+        u64 hash = 0;
+        put_unaligned_be16(0, &packet[check_offset]);
+        for (u32 offset = 0; offset < header_len; offset += sizeof(u64))
+            hash = (hash + get_unaligned_le64(&packet[offset])) * 0x61c8864680b583eb;
+        put_unaligned_be16(hash >> 48, &packet[check_offset]);
+        return;
+    }
     const u32 crc = ~crc32_z(get_unaligned_be16(packet.data()), &packet[4], header_len - 4);
     put_unaligned_be16(crc ^ crc >> 16, &packet[check_offset]);
 }

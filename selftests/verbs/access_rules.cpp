@@ -138,7 +138,7 @@ TEST_F(Access, ReregisteringMovesARegionAndChangesItsRights)
 
 TEST_F(Access, ReregisteringGivesNoRightToReadOnlyPages)
 {
-    void *page = mmap(nullptr, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    void *page = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const Owned<ibv_mr> mr(ibv_reg_mr(b.pd.get(), page, 4096, 0), ibv_dereg_mr);
     ASSERT_NE(mr, nullptr);
     EXPECT_EQ(reregister(mr.get(), IBV_REREG_MR_CHANGE_ACCESS, nullptr, full_access), EFAULT);

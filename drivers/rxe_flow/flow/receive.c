@@ -520,7 +520,8 @@ static u32 join_run(struct arrival *arrival, struct rxf_reader *reader, struct r
 		return 0;
 	for (;;) {
 		u32 len = min(size - RXF_WIRE_DATA_LEN, total - reader->offset);
-		struct sk_buff *whole = rxf_rx_join_large(ctx, rx, reader, len, wire->flags, buffer);
+		struct sk_buff *whole = rxf_rx_join_large(ctx, rx, reader, len, wire->flags,
+							  buffer);
 
 		if (whole)
 			receive_restored(arrival, whole);

@@ -6,7 +6,7 @@
 
 namespace {
 
-const rxf_data data_fields = {0x11121314, {0x21222324}, 0x31323334, 0x4142, 0x5152};
+const rxf_data data_fields = {0x11121314, {0x21222324}, 0x31323334, {0x4142}, 0x5152};
 const rxf_feedback feedback_fields = {0x11121314, 0x21222324,   0x31323334, 0x41424344, 0x5152,
                                       0x6162,     {0x71727374}, 3,          9,          0x9a,
                                       2,          {5, 6}};
