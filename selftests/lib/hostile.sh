@@ -44,10 +44,7 @@ path_blackout()
 # Print the first and the last address of the module's code.
 module_code()
 {
-	local ours=rxe_flow
-
-	[[ $DRIVER == stock ]] || ours+='|rdma_rxe'
-	awk -v ours="$ours" '$2 ~ /^[tT]$/ && $4 ~ ours { print "0x" $1 }' /proc/kallsyms | sort |
+	awk -v names="$1" '$2 ~ /^[tT]$/ && $4 ~ names { print "0x" $1 }' /proc/kallsyms | sort |
 		sed -n '1p;$p' | xargs
 }
 
@@ -55,14 +52,21 @@ module_code()
 # Stock rxe's are spared, since it fails a QP for one. Call it again after reloading the module.
 fail_allocations()
 {
-	local knobs start end
+	local knobs start end ours=rxe_flow spared=(0 0)
 
-	read -r start end < <(module_code)
+	# The engine calls ib_uverbs, which loses a completion event if it cannot allocate one.
+	if [[ $DRIVER == engine ]]; then
+		ours+='|rdma_rxe'
+		read -ra spared < <(module_code ib_uverbs)
+	fi
+	read -r start end < <(module_code "$ours")
 	defer allow_allocations
 	for knobs in "${FAULT_KNOBS[@]}"; do
 		[[ -e $knobs/require-start ]] || skip "the kernel cannot fail a module's allocations"
 		echo "$start" >"$knobs/require-start"
 		echo "$end" >"$knobs/require-end"
+		echo "${spared[0]}" >"$knobs/reject-start"
+		echo "${spared[1]}" >"$knobs/reject-end"
 		echo 12 >"$knobs/stacktrace-depth"
 		echo 0 >"$knobs/verbose"
 		echo N >"$knobs/ignore-gfp-wait"
