@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """What the module costs where nothing is shaped, so that goodput measures instructions per byte."""
 
+from functools import partial
+
 from ..lab import RXEFLOW, STOCK, Lab
 from ..model import Figure, Scenario
 from ..rivals import RIVALS, Traffic, percentile
@@ -9,7 +11,8 @@ SHORT = "--warmup 50ms --duration 200ms"
 # The QPs take turns of several seconds, so a count is measured, which cannot end amid a turn.
 MANY = "--qps 2560 --size 16k --ack-timeout 22 --timeout 60s"
 IDLE_QPS = 1000
-OFFLOAD = "star_setup 2; host_offload 1 on; host_offload 2 on"
+OFFLOAD_ON = "host_offload 1 on; host_offload 2 on"
+OFFLOAD = f"star_setup 2; {OFFLOAD_ON}"
 PLAIN = "star_setup 2; plain_nic"
 
 EVERYONE = (STOCK, RXEFLOW, *RIVALS)
@@ -17,22 +20,27 @@ RIVAL_SHORT = Traffic(warmup_ms=50, duration_ms=200)
 RIVAL_PING = Traffic("ping", 64, warmup_ms=10, duration_ms=50)
 
 
-def goodput(name: str, options: str, target: float, topology: str = OFFLOAD) -> Scenario:
-    def run(lab: Lab) -> dict[str, float]:
-        lab.setup(topology)
-        if lab.variant.rival:
-            return {"goodput": sum(RIVAL_SHORT.goodputs_mbps(lab))}
-        return {"goodput": lab.perf(1, 2, options)["goodput_mbps"]}
+def measure_goodput(topology: str, options: str, lab: Lab) -> dict[str, float]:
+    lab.setup(topology)
+    if lab.variant.rival:
+        return {"goodput": sum(RIVAL_SHORT.goodputs_mbps(lab))}
+    return {"goodput": lab.perf(1, 2, options)["goodput_mbps"]}
 
-    figures = [Figure("goodput", "Mbit/s", at_least=target, of_stock=True)]
-    return Scenario(name, run, figures, EVERYONE if options == SHORT else (STOCK, RXEFLOW))
+
+def times_stock(ratio: float) -> Figure:
+    return Figure("goodput", "Mbit/s", at_least=ratio, of_stock=True)
+
+
+def goodput(name: str, options: str, target: float, topology: str = OFFLOAD) -> Scenario:
+    run = partial(measure_goodput, topology, options)
+    variants = EVERYONE if options == SHORT else (STOCK, RXEFLOW)
+    return Scenario(name, run, [times_stock(target)], variants)
 
 
 def big_packets(lab: Lab) -> dict[str, float]:
     """Stock rxe fails on the narrow path, so its figure is that of an ordinary 1500-byte link."""
-    narrow = OFFLOAD.replace("star_setup 2", "narrow_setup route")
-    lab.setup(narrow if lab.variant.module else OFFLOAD)
-    return {"goodput": lab.perf(1, 2, SHORT)["goodput_mbps"]}
+    narrow = f"narrow_setup route; {OFFLOAD_ON}"
+    return measure_goodput(narrow if lab.variant.module else OFFLOAD, SHORT, lab)
 
 
 def round_trip(lab: Lab) -> dict[str, float]:

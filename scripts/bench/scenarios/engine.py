@@ -3,12 +3,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from ..lab import ENGINE, STOCK, Lab, Variant
 from ..model import Figure, Scenario
 from ..rivals import BBR
-from .cpu import MANY, OFFLOAD, PLAIN, RIVAL_SHORT, SHORT, round_trip
+from .cpu import MANY, OFFLOAD, PLAIN, SHORT, measure_goodput, round_trip, times_stock
 from .large import MemoryWatch
 
 OPERATIONS = ("write", "read", "send")
@@ -25,17 +26,8 @@ NVME_MIB = 16
 def goodput(
     name: str, topology: str, options: str, figure: Figure, variants: Sequence[Variant] = BOTH
 ) -> Scenario:
-    def run(lab: Lab) -> dict[str, float]:
-        lab.setup(topology)
-        if lab.variant.rival:
-            return {"goodput": sum(RIVAL_SHORT.goodputs_mbps(lab))}
-        return {"goodput": lab.perf(1, 2, options)["goodput_mbps"]}
-
+    run = partial(measure_goodput, topology, options)
     return Scenario(f"engine/{name}", run, [figure], variants)
-
-
-def times_stock(ratio: float) -> Figure:
-    return Figure("goodput", "Mbit/s", at_least=ratio, of_stock=True)
 
 
 def shaped(name: str, topology: str, options: str, target_mbps: float) -> Scenario:
